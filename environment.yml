@@ -1,0 +1,15 @@
+# Everything the build needs. tools/bazel creates this environment on first use.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bazel=7.7.1
+  - gxx_linux-64=14.4.0
+  - binutils_linux-64=2.46.1
+  - sysroot_linux-64=2.34
+  - libabseil=20260107.1
+  - libprotobuf-static=6.33.5
+  - onednn=3.13.4=threadpool*
+  - libhwy=1.4.0
+  - cli11=2.7.2
+  - catch2=3.16.0

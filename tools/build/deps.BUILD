@@ -1,0 +1,90 @@
+# The environment's libraries. The toolchain puts its lib folder on the link path.
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files([
+    "bin/protoc",
+    "bin/x86_64-conda-linux-gnu-nm",
+])
+
+alias(
+    name = "nm",
+    actual = "bin/x86_64-conda-linux-gnu-nm",
+)
+
+# `includes` makes these system headers, so our warnings skip them.
+cc_library(
+    name = "include_path",
+    includes = ["include"],
+    visibility = ["//visibility:private"],
+)
+
+cc_library(
+    name = "abseil",
+    hdrs = glob(["include/absl/**"]),
+    linkopts = [
+        "-l:" + library.removeprefix("lib/")
+        for library in glob(
+            ["lib/libabsl_*.so"],
+            exclude = [
+                "lib/libabsl_*test*",
+                "lib/libabsl_*flags*",
+            ],
+        )
+    ],
+    deps = [":include_path"],
+)
+
+# Static, so that it cannot collide with another version in a user's program.
+cc_library(
+    name = "protobuf",
+    hdrs = glob([
+        "include/google/protobuf/**",
+        "include/utf8_*.h",
+    ]),
+    linkopts = [
+        "-l:libprotobuf.a",
+        "-l:libutf8_validity.a",
+    ],
+    deps = [":abseil"],
+)
+
+cc_library(
+    name = "onednn",
+    hdrs = glob([
+        "include/dnnl*",
+        "include/oneapi/dnnl/**",
+    ]),
+    linkopts = ["-ldnnl"],
+    deps = [":include_path"],
+)
+
+cc_library(
+    name = "highway",
+    hdrs = glob(["include/hwy/**"]),
+    defines = ["HWY_SHARED_DEFINE"],
+    linkopts = [
+        "-lhwy_contrib",
+        "-lhwy",
+    ],
+    deps = [":include_path"],
+)
+
+cc_library(
+    name = "cli11",
+    hdrs = glob(["include/CLI/**"]),
+    deps = [":include_path"],
+)
+
+cc_library(
+    name = "catch2",
+    hdrs = glob(["include/catch2/**"]),
+    linkopts = ["-lCatch2"],
+    deps = [":include_path"],
+)
+
+cc_library(
+    name = "catch2_main",
+    linkopts = ["-lCatch2Main"],
+    deps = [":catch2"],
+)

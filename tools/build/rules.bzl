@@ -1,0 +1,69 @@
+"""The C++ rules that every BUILD file uses.
+
+They turn warnings into errors, and give each header the include path "sluice/" + its path in the
+repository. Other arguments are those of the native rules.
+"""
+
+_WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    # Options are passed as designated initializers, which leave most fields out.
+    "-Wno-missing-field-initializers",
+]
+
+def _header_paths():
+    return {
+        "include_prefix": ("sluice/" + native.package_name()).rstrip("/"),
+        "strip_include_prefix": "/" + native.package_name(),
+    }
+
+def _private_headers(name, srcs, testonly):
+    """Returns the deps that give the headers among srcs their "sluice/" path."""
+    headers = [src for src in srcs if src.endswith((".h", ".inc"))]
+    if not headers:
+        return []
+    native.cc_library(
+        name = name + "_private_headers",
+        hdrs = headers,
+        testonly = testonly,
+        visibility = ["//visibility:private"],
+        **_header_paths()
+    )
+    return [name + "_private_headers"]
+
+def sluice_library(name, srcs = [], hdrs = [], textual_hdrs = [], deps = [], copts = [], **kwargs):
+    """A static library. Set alwayslink where static objects register something."""
+    native.cc_library(
+        name = name,
+        srcs = srcs,
+        # Bazel applies include_prefix to hdrs only.
+        hdrs = hdrs + textual_hdrs,
+        deps = deps + _private_headers(name, srcs, kwargs.get("testonly")),
+        copts = _WARNINGS + copts,
+        linkstatic = True,
+        **(_header_paths() | kwargs)
+    )
+
+def sluice_binary(name, srcs = [], deps = [], copts = [], **kwargs):
+    """A program."""
+    native.cc_binary(
+        name = name,
+        srcs = srcs,
+        deps = deps + _private_headers(name, srcs, kwargs.get("testonly")),
+        copts = _WARNINGS + copts,
+        **kwargs
+    )
+
+def sluice_test(name, srcs = [], deps = [], copts = [], size = "small", **kwargs):
+    """A Catch2 test, which gets its main function from Catch2."""
+    main = "@deps//:catch2_main"
+    native.cc_test(
+        name = name,
+        srcs = srcs,
+        deps = [dep for dep in deps if dep != main] + [main] + _private_headers(name, srcs, True),
+        copts = _WARNINGS + copts,
+        linkstatic = True,
+        size = size,
+        **kwargs
+    )
