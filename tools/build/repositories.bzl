@@ -36,6 +36,6 @@ def _environment_impl(ctx):
 environment_repository = repository_rule(
     _environment_impl,
     doc = "The environment made by tools/bazel, described by a build file.",
-    attrs = {"build_file": attr.label(doc = "%{prefix} in it stands for the environment's folder.")},
+    attrs = {"build_file": attr.label(doc = "%{prefix} in it becomes the environment's folder.")},
     environ = ["SLUICE_PREFIX"],
 )

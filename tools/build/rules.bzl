@@ -67,3 +67,28 @@ def sluice_test(name, srcs = [], deps = [], copts = [], size = "small", **kwargs
         size = size,
         **kwargs
     )
+
+def sluice_shared_library(name, deps, version_script, **kwargs):
+    """A shared library of all the code under deps, which exports what version_script lists."""
+    native.cc_binary(
+        name = name,
+        additional_linker_inputs = [version_script],
+        linkopts = [
+            "-Wl,--version-script=$(location %s)" % version_script,
+            "-Wl,--exclude-libs,libprotobuf.a:libutf8_validity.a",
+            "-Wl,--no-undefined",
+            "-Wl,-soname," + name,
+        ],
+        linkshared = True,
+        deps = deps,
+        **kwargs
+    )
+
+def _headers_of_impl(ctx):
+    return [CcInfo(compilation_context = ctx.attr.library[CcInfo].compilation_context)]
+
+headers_of = rule(
+    _headers_of_impl,
+    doc = "A library's headers without its code, for targets that link its shared form.",
+    attrs = {"library": attr.label(mandatory = True, providers = [CcInfo])},
+)

@@ -44,6 +44,8 @@ cc_toolchain_config(
     link_flags = [
         "-L" + PREFIX + "/lib",
         "-Wl,-rpath," + PREFIX + "/lib",
+        # This linker looks for the dependencies of a library under its sysroot otherwise.
+        "-Wl,-rpath-link," + PREFIX + "/lib",
         # Abseil alone is some ninety libraries, and each one loaded slows the start of a process.
         "-Wl,--as-needed",
         "-Wl,--gc-sections",
