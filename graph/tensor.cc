@@ -1,0 +1,111 @@
+#include "sluice/graph/tensor.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <string_view>
+
+#include "sluice/graph/message.h"
+
+namespace sluice {
+namespace {
+
+using internal::InvalidArgument;
+
+constexpr std::size_t kCacheLine = 64;
+
+}  // namespace
+
+Tensor Tensor::Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes) {
+  Tensor tensor = Borrow(dtype, shape, nullptr);
+  const std::size_t bytes = tensor.num_bytes() + extra_bytes;
+  std::size_t space = bytes + kCacheLine;
+  try {
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays): the count and the values share one allocation.
+    tensor.owner_ = std::make_shared_for_overwrite<std::byte[]>(space);
+  } catch (const std::bad_alloc&) {
+    throw internal::Failure(ErrorCode::kResourceExhausted, "out of memory: a ", dtype,
+                            " tensor of shape ", shape, " needs ", bytes, " bytes");
+  }
+  tensor.data_ = tensor.owner_.get();
+  std::align(kCacheLine, bytes, tensor.data_, space);
+  return tensor;
+}
+
+Tensor Tensor::Uninitialized(DType dtype, const Shape& shape) {
+  Tensor tensor = Allocate(dtype, shape, 0);
+  if (dtype == DType::kString) {
+    std::uninitialized_value_construct_n(static_cast<std::string_view*>(tensor.data_),
+                                         tensor.num_elements_);
+  }
+  return tensor;
+}
+
+Tensor Tensor::Zeros(DType dtype, const Shape& shape) {
+  Tensor tensor = Uninitialized(dtype, shape);
+  if (dtype != DType::kString) std::memset(tensor.data_, 0, tensor.num_bytes());
+  return tensor;
+}
+
+Tensor Tensor::Borrow(DType dtype, const Shape& shape, const void* data) {
+  constexpr std::int64_t kMaxBytes = std::int64_t{1} << 56;
+  Tensor tensor;
+  tensor.dtype_ = dtype;
+  tensor.shape_ = shape;
+  tensor.num_elements_ = shape.num_elements();
+  tensor.data_ = const_cast<void*>(data);  // mutable_data() never hands borrowed memory out.
+  if (tensor.num_elements_ > kMaxBytes / static_cast<std::int64_t>(SizeOf(dtype))) {
+    throw internal::Failure(ErrorCode::kResourceExhausted, "shape ", shape, " is too large");
+  }
+  return tensor;
+}
+
+Tensor Tensor::Clone() const {
+  if (dtype_ != DType::kString) {
+    Tensor clone = Allocate(dtype_, shape_, 0);
+    if (num_elements_ > 0) std::memcpy(clone.data_, data_, num_bytes());
+    return clone;
+  }
+  std::size_t characters = 0;
+  for (const std::string_view text : values<std::string_view>()) characters += text.size();
+  Tensor clone = Allocate(dtype_, shape_, characters);
+  auto* view = static_cast<std::string_view*>(clone.data_);
+  char* next = static_cast<char*>(clone.data_) + num_bytes();
+  for (const std::string_view text : values<std::string_view>()) {
+    std::construct_at(view++, next, text.size());
+    next = std::ranges::copy(text, next).out;
+  }
+  return clone;
+}
+
+Tensor Tensor::Owned() const { return owner_ && dtype_ != DType::kString ? *this : Clone(); }
+
+Tensor Tensor::Reshaped(const Shape& shape) const {
+  if (shape.num_elements() != num_elements_) {
+    throw InvalidArgument(num_elements_, " values do not make a tensor of shape ", shape);
+  }
+  Tensor reshaped = *this;
+  reshaped.shape_ = shape;
+  return reshaped;
+}
+
+void Tensor::RequireDType(DType dtype) const {
+  if (dtype != dtype_) throw InvalidArgument("the tensor holds ", dtype_, ", not ", dtype);
+}
+
+void Tensor::RequireOneElement() const {
+  if (num_elements_ != 1) throw InvalidArgument("a tensor of shape ", shape_, " is not one value");
+}
+
+bool operator==(const Tensor& a, const Tensor& b) {
+  if (a.dtype_ != b.dtype_ || a.shape_ != b.shape_) return false;
+  if (a.dtype_ == DType::kString) {
+    return std::ranges::equal(a.values<std::string_view>(), b.values<std::string_view>());
+  }
+  return a.num_elements_ == 0 || std::memcmp(a.data_, b.data_, a.num_bytes()) == 0;
+}
+
+}  // namespace sluice

@@ -1,0 +1,142 @@
+#ifndef SLUICE_GRAPH_TENSOR_H_
+#define SLUICE_GRAPH_TENSOR_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "sluice/graph/dtype.h"
+#include "sluice/graph/literal.h"
+#include "sluice/graph/shape.h"
+
+namespace sluice {
+
+// How a Tensor stores elements of type T. Strings are views of bytes that the tensor keeps.
+template <Element T>
+using Stored = std::conditional_t<kDTypeOf<T> == DType::kString, std::string_view, T>;
+
+// An array of values in host memory, in row-major order. Copies are cheap and share the values,
+// and reading them from several threads is safe.
+//
+//   Tensor scalar = 2.5f;
+//   Tensor matrix = {{1, 2}, {3, 4}};
+//   Tensor words = {"no", "strings"};
+class Tensor {
+ public:
+  // An empty float32 vector.
+  Tensor() = default;
+
+  // A literal has the dtype of its C++ type; a list that mixes types takes the widest. Throws if
+  // rows differ in length or strings are mixed with numbers.
+  template <ScalarLiteral T>
+  Tensor(const T& scalar) : Tensor(FromLiteral(scalar)) {}
+  Tensor(std::initializer_list<Literal> list) : Tensor(FromLiteral(list)) {}
+
+  // A copy of `values`: a vector, or a tensor of `shape`, which must have as many elements.
+  template <Element T>
+  Tensor(const std::vector<T>& values)
+      : Tensor(values, {static_cast<std::int64_t>(values.size())}) {}
+  template <Element T>
+  Tensor(const std::vector<T>& values, const Shape& shape) {
+    if constexpr (std::is_same_v<T, Stored<T>> && !std::is_same_v<T, bool>) {
+      *this = Borrow(std::span(values), shape).Clone();
+    } else {
+      const Tensor flat = Uninitialized(kDTypeOf<T>, {static_cast<std::int64_t>(values.size())});
+      std::copy(values.begin(), values.end(), static_cast<Stored<T>*>(flat.data_));
+      *this = flat.Reshaped(shape).Clone();
+    }
+  }
+
+  // Zeros, false or empty strings.
+  static Tensor Zeros(DType dtype, const Shape& shape);
+  // A tensor to fill through mutable_values(). Strings written there are not copied until Clone().
+  static Tensor Uninitialized(DType dtype, const Shape& shape);
+
+  // A tensor over the caller's memory, which must outlive it and its copies. Sluice never writes
+  // to that memory, and copies the values if it keeps them beyond a call.
+  template <typename T, std::size_t kExtent>
+  static Tensor Borrow(std::span<T, kExtent> values, const Shape& shape) {
+    using Plain = std::remove_const_t<T>;
+    static_assert(std::is_same_v<Plain, Stored<Plain>>, "borrow strings as std::string_view");
+    return Borrow(kDTypeOf<Plain>, {static_cast<std::int64_t>(values.size())}, values.data())
+        .Reshaped(shape);
+  }
+  static Tensor Borrow(DType dtype, const Shape& shape, const void* data);
+
+  DType dtype() const { return dtype_; }
+  const Shape& shape() const { return shape_; }
+  std::int64_t num_elements() const { return num_elements_; }
+  std::size_t num_bytes() const { return num_elements_ * SizeOf(dtype_); }
+
+  // The values, valid while this tensor or a copy lives. Throws unless T matches the dtype.
+  template <Element T>
+  std::span<const Stored<T>> values() const {
+    RequireDType(kDTypeOf<T>);
+    return {static_cast<const Stored<T>*>(data_), static_cast<std::size_t>(num_elements_)};
+  }
+  // The values for writing. They are copied first if they are borrowed or shared, so no other
+  // tensor changes.
+  template <Element T>
+  std::span<Stored<T>> mutable_values() {
+    RequireDType(kDTypeOf<T>);
+    return {static_cast<Stored<T>*>(mutable_data()), static_cast<std::size_t>(num_elements_)};
+  }
+  // The only value. Throws unless there is exactly one, of type T.
+  template <Element T>
+  T scalar() const {
+    RequireOneElement();
+    return T(values<T>()[0]);
+  }
+  template <Element T>
+  std::vector<T> ToVector() const {
+    const auto stored = values<T>();
+    return std::vector<T>(stored.begin(), stored.end());
+  }
+
+  const void* data() const { return data_; }
+  void* mutable_data() {
+    if (owner_.use_count() != 1) *this = Clone();
+    return data_;
+  }
+
+  // A tensor with its own copy of the values, and of the bytes of strings.
+  Tensor Clone() const;
+  // This tensor if it owns its numbers, and otherwise a clone: one that is safe to keep.
+  Tensor Owned() const;
+  // The same values, shared, under a shape with as many elements.
+  Tensor Reshaped(const Shape& shape) const;
+  // The values as `dtype`. Floating-point values are rounded; any other loss (0.5 or 300 as an
+  // int8, a number as a string) throws.
+  Tensor ConvertedTo(DType dtype) const;
+
+  // Whether dtypes, shapes and bits are the same, so NaN equals NaN and 0 differs from -0.
+  friend bool operator==(const Tensor& a, const Tensor& b);
+
+ private:
+  static Tensor FromLiteral(const Literal& literal);
+  // Leaves `extra_bytes` of room after the elements.
+  static Tensor Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes);
+
+  void RequireDType(DType dtype) const;
+  void RequireOneElement() const;
+
+  DType dtype_ = DType::kFloat32;
+  Shape shape_{0};
+  std::int64_t num_elements_ = 0;
+  void* data_ = nullptr;
+  std::shared_ptr<void> owner_;
+};
+
+// Prints the values in nested brackets, as in [2 4 7], leaving out the middle of a large tensor.
+std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
+
+}  // namespace sluice
+
+#endif  // SLUICE_GRAPH_TENSOR_H_

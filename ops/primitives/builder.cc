@@ -1,0 +1,194 @@
+#include "sluice/ops/primitives/builder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "sluice/graph/message.h"
+#include "sluice/ops/primitives/arithmetic.h"
+#include "sluice/ops/primitives/layout.h"
+#include "sluice/ops/primitives/size_folding.h"
+
+namespace sluice::ir {
+namespace {
+
+std::int64_t ElementAt(const Tensor& tensor, std::int64_t position) {
+  if (tensor.dtype() == DType::kBool) return tensor.values<bool>()[position] ? 1 : 0;
+  if (tensor.dtype() == DType::kInt32) return tensor.values<std::int32_t>()[position];
+  return tensor.values<std::int64_t>()[position];
+}
+
+}  // namespace
+
+Value Builder::Parameter(const Type& type) {
+  return {this, program_.parameters.emplace_back(program_.AddBuffer(type.dtype, type.shape))};
+}
+
+Value Builder::Constant(const Tensor& value) { return {this, program_.AddConstant(value)}; }
+
+Value Builder::Scalar(DType dtype, long double value) {
+  Tensor exact = static_cast<double>(value);
+  if (kIntegers.contains(dtype) && std::isfinite(value) && value == std::trunc(value)) {
+    exact = value < 0 ? Tensor(static_cast<std::int64_t>(value))
+                      : Tensor(static_cast<std::uint64_t>(value));
+  }
+  return Constant(exact.ConvertedTo(dtype));
+}
+
+Value Builder::FromSizes(DType dtype, const Sizes& shape, const Sizes& elements) {
+  if (dtype == DType::kInt32) {
+    using Limits = std::numeric_limits<std::int32_t>;
+    for (const Size element : elements) {
+      Require(And(LessEqual(Limits::min(), element), LessEqual(element, Limits::max())),
+              "{} does not fit in an int32", {element});
+    }
+  }
+  const DType written = (kIndices | DType::kBool).contains(dtype) ? dtype : DType::kInt64;
+  return Cast(Emit(prim::WriteSizes{elements}, {}, {{written, shape}})[0], dtype);
+}
+
+Value Builder::Iota(DType dtype, Size count) {
+  return Cast(Emit(prim::Iota{}, {}, {{DType::kInt64, {count}}})[0], dtype);
+}
+
+Values Builder::Emit(Primitive primitive, const Values& inputs, const std::vector<Type>& outputs) {
+  Instruction instruction{.primitive = std::move(primitive)};
+  instruction.inputs.reserve(inputs.size());
+  for (const Value& input : inputs) instruction.inputs.push_back(input.view);
+  Values results;
+  for (const Type& type : outputs) {
+    instruction.outputs.push_back(program_.AddBuffer(type.dtype, type.shape));
+    results.push_back({this, instruction.outputs.back()});
+  }
+  Append(std::move(instruction));
+  return results;
+}
+
+void Builder::Append(Instruction instruction) {
+  instruction.node = node_;
+  for (const View& output : instruction.outputs) {
+    for (const Size size : output.shape) {
+      if (std::erase(undefined_, size) > 0) instruction.defines.push_back(size);
+    }
+  }
+  if (!Fold(instruction)) program_.instructions.push_back(std::move(instruction));
+}
+
+bool Builder::Fold(Instruction& instruction) {
+  std::vector<Sizes> inputs;
+  for (const View& input : instruction.inputs) {
+    std::optional<Sizes> elements = StaticElements(input);
+    if (!elements) return false;
+    inputs.push_back(*std::move(elements));
+  }
+  const std::optional<Sizes> folded = FoldSizes(instruction, inputs);
+  if (!folded) return false;
+
+  const int number = instruction.outputs[0].buffer;
+  Buffer& buffer = program_.buffers[number];
+  if (std::ranges::all_of(*folded, &Size::is_constant)) {
+    std::vector<std::int64_t> values;
+    for (const Size size : *folded) values.push_back(size.constant().value_or(0));
+    buffer.constant = std::make_shared<const Tensor>(Tensor(values).ConvertedTo(buffer.dtype));
+    return true;
+  }
+  elements_[number] = *folded;
+  instruction.primitive = prim::WriteSizes{*folded};
+  instruction.inputs.clear();
+  instruction.outputs = {DenseView(number, buffer.dtype, {buffer.count})};
+  return false;
+}
+
+Values Builder::HostCall(const Values& inputs, const std::vector<Type>& outputs,
+                         prim::HostCall::Function function) {
+  Values dense;
+  for (const Value& input : inputs) dense.push_back(Dense(input));
+  return Emit(prim::HostCall{std::move(function)}, dense, outputs);
+}
+
+Size Builder::DataDependentSize() { return undefined_.emplace_back(sizes_->NewSymbol()); }
+
+void Builder::Require(Size condition, std::string message,
+                      std::vector<std::variant<Size, Sizes>> arguments) {
+  if (condition.min() > 0) return;
+  prim::Require require{condition, std::move(message), std::move(arguments)};
+  if (condition == 0) throw internal::InvalidArgument(Explain(require, nullptr));
+  Append({.primitive = std::move(require)});
+}
+
+Size Builder::RequireEqual(Size a, Size b, std::string message,
+                           std::vector<std::variant<Size, Sizes>> arguments) {
+  Require(Equal(a, b), std::move(message), std::move(arguments));
+  return b.length() < a.length() ? b : a;
+}
+
+void Builder::Check(const Value& condition, std::string message) {
+  const Value all = Reduce(ScalarOp::kAnd, condition, AllAxes(condition.rank()));
+  if (const auto known = StaticElements(all.view)) {
+    Require(known->front(), std::move(message));
+  } else {
+    Emit(prim::Check{std::move(message)}, {Reshape(all, {})}, {});
+  }
+}
+
+std::optional<Sizes> Builder::StaticElements(const View& view) const {
+  const Tensor* constant = program_.buffers[view.buffer].constant.get();
+  const auto known = elements_.find(view.buffer);
+  if (constant == nullptr && known == elements_.end()) return std::nullopt;
+  const auto positions = FoldablePositions(view);
+  if (!positions) return std::nullopt;
+  Sizes elements;
+  for (const std::int64_t position : *positions) {
+    // The requirement that would have stopped this view may be one that fails only at run time.
+    if (position < 0 || position >= program_.buffers[view.buffer].count.min()) return std::nullopt;
+    elements.push_back(constant != nullptr ? ElementAt(*constant, position)
+                                           : known->second[position]);
+  }
+  return elements;
+}
+
+Sizes Builder::Elements(const Value& value) {
+  constexpr std::int64_t kMostElements = 1 << 20;
+  Sizes shape;
+  for (const Size size : value.shape()) shape.emplace_back(Known(size));
+  if (Product(shape).min() > kMostElements) {
+    throw internal::InvalidArgument("a tensor of shape ", shape, " is too large to hold sizes");
+  }
+  const DType dtype = kIndices.contains(value.dtype()) ? value.dtype() : DType::kInt64;
+  const Value flat = Reshape(Dense(Cast(value, dtype)), {Product(shape)});
+  if (auto known = StaticElements(flat.view)) return *std::move(known);
+
+  const Tensor* constant = program_.buffers[flat.view.buffer].constant.get();
+  const auto offset = flat.view.offset.constant();
+  const std::int64_t limit = dtype == DType::kInt32 ? std::int64_t{1} << 31U
+                                                    : std::numeric_limits<std::int64_t>::max();
+  Sizes elements;
+  for (std::int64_t i = 0; i < Product(shape).min(); ++i) {
+    elements.push_back(constant != nullptr && offset ? ElementAt(*constant, *offset + i)
+                                                     : sizes_->NewSymbol(-limit, limit));
+  }
+  if (elements.empty() || elements[0].is_constant()) return elements;
+  Append({.primitive = prim::ReadSizes{}, .inputs = {flat.view}, .defines = elements});
+  if (program_.IsWhole(flat.view)) elements_[flat.view.buffer] = elements;
+  return elements;
+}
+
+std::int64_t Builder::Known(Size size) {
+  const auto constant = size.constant();
+  return constant ? *constant : oracle_(size);
+}
+
+std::vector<std::int64_t> Builder::KnownElements(const Value& value) {
+  std::vector<std::int64_t> known;
+  for (const Size element : Elements(value)) known.push_back(Known(element));
+  return known;
+}
+
+}  // namespace sluice::ir
