@@ -11,6 +11,7 @@ cat >"$scratch/installer" <<'EOF'
 basename "$0" >>"$CASE/installs"
 while [[ $1 != --prefix ]]; do shift; done
 mkdir "$2" "$2/bin" || exit
+echo "${@:3}" >"$CASE/packages"
 case ${INSTALLER_MOOD:-} in
   slow) sleep 0.5 ;;
   failing) exit 1 ;;
@@ -28,7 +29,7 @@ set_up() {
   checkout="$CASE/a checkout"
   mkdir -p "$checkout/tools/build" "$CASE/bin"
   touch "$CASE/installs"
-  echo "dependencies: [bazel=1]" >"$checkout/environment.yml"
+  printf '%s\n' channels: '  - conda-forge' dependencies: '  - bazel=1' >"$checkout/environment.yml"
   cp "$sources/tools/bazel" "$checkout/tools/"
   cp "$sources/tools/build/environment.sh" "$checkout/tools/build/"
   for tool in basename bash chmod cp cut dirname flock mkdir readlink rm sed sha256sum sleep \
@@ -66,6 +67,13 @@ test_arguments_arrive_whole() {
   expect_equal "$(bazel run 'two words' | tail -n 2)" $'run\ntwo words'
 }
 
+test_the_listed_packages_are_installed() {
+  provide micromamba
+  printf '%s\n' '  # - old=1' '  - onednn=3=threadpool*  # why' >>"$checkout/environment.yml"
+  expect_bazel_runs
+  expect_equal "$(<"$CASE/packages")" 'bazel=1 onednn=3=threadpool*'
+}
+
 test_installers_in_order_of_preference() {
   for installer in conda mamba micromamba; do
     provide $installer
@@ -82,7 +90,7 @@ test_only_a_change_of_packages_installs_again() {
   echo "# A comment." >>"$checkout/environment.yml"
   expect_equal "$(bazel info)" "$first"
   expect_installs micromamba
-  echo "dependencies: [bazel=2]" >"$checkout/environment.yml"
+  echo "  - cli11=2" >>"$checkout/environment.yml"
   expect_bazel_runs
   expect_installs micromamba micromamba
 }
@@ -90,7 +98,7 @@ test_only_a_change_of_packages_installs_again() {
 test_micromamba_is_downloaded_once() {
   pin_the_stand_in
   expect_bazel_runs
-  echo "dependencies: [bazel=2]" >"$checkout/environment.yml"
+  echo "  - cli11=2" >>"$checkout/environment.yml"
   SLUICE_MICROMAMBA_URL=file://$CASE/missing expect_bazel_runs
   expect_installs micromamba micromamba
 }

@@ -70,7 +70,7 @@ download_micromamba() {
 }
 
 create_environment() {
-  local prefix=$1 file=$2 installer
+  local prefix=$1 file=$2 installer packages
   [[ $(uname -sm) == "Linux x86_64" ]] || die "the pinned packages are for Linux on x86-64"
   # The folder ends up in #! lines and in linker flags, which have no way to quote these.
   [[ $prefix == /* && $prefix != *[[:space:],:\$\"\'\\]* ]] ||
@@ -81,9 +81,13 @@ create_environment() {
     make_once "$installer" "$micromamba_sha256" download_micromamba "$installer"
     export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$sluice_cache/micromamba}
   fi
+  # The installers and their versions disagree on how `env create` reads a file's channels, but
+  # they all take a list of packages in the same way.
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ ]*\).*/\1/p' "$file")
+  [[ ${#packages[@]} -gt 0 ]] || die "$file has no '- PACKAGE' lines under 'dependencies:'"
   echo "Installing the packages of $file into $prefix"
-  "$installer" env create --yes --quiet --prefix "$prefix" --file "$file" ||
-    die "$installer could not install the packages of $file"
+  "$installer" create --yes --quiet --override-channels --channel conda-forge --prefix "$prefix" \
+    "${packages[@]}" || die "$installer could not install the packages of $file"
 }
 
 # install_environment PREFIX FILE
