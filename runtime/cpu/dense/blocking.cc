@@ -1,0 +1,78 @@
+#include "sluice/runtime/cpu/dense/blocking.h"
+
+#include <algorithm>
+#include <span>
+
+namespace sluice::cpu::dense {
+namespace {
+
+constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
+// Over one pass, a block's rows and its sums stay in the second-level cache.
+constexpr std::int64_t kPassBytes = 1024;
+constexpr std::int64_t kMostColumns = 256;
+
+std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth) {
+  const std::int64_t depth = Count(axes);
+  const std::int64_t run = axes.back().size;
+  std::vector<Pass> passes(std::max<std::int64_t>(CeilDiv(depth, most_depth), 1));
+  for (std::int64_t i = 0; i < std::ssize(passes); ++i) {
+    Pass& pass = passes[i];
+    pass.depth = Share(depth, std::ssize(passes), i);
+    for (std::int64_t k = pass.depth.begin; k < pass.depth.end; k += pass.segments.back().length) {
+      pass.segments.push_back({Offset(axes, k), std::min(run - k % run, pass.depth.end - k)});
+    }
+  }
+  return passes;
+}
+
+// Part `part` of [0, total), cut only at multiples of `unit`.
+Range ShareInUnits(std::int64_t total, std::int64_t unit, std::int64_t parts, std::int64_t part) {
+  const Range units = Share(CeilDiv(total, unit), parts, part);
+  return {units.begin * unit, std::min(units.end * unit, total)};
+}
+
+}  // namespace
+
+Blocking::Blocking(const Product& product, const ProductRoutines& routines,
+                   std::int64_t element_bytes, bool packed, int threads)
+    : rows_(Count(product.input_rows)),
+      columns_(product.weights_columns.size),
+      panel_columns_(routines.panel_columns),
+      row_blocks_(CeilDiv(rows_, kMostRows)),
+      column_blocks_(CeilDiv(columns_, kMostColumns)) {
+  const std::int64_t depth = Count(product.input_depth);
+  // A single tile reads each weight once, and does best to stream through whole panels.
+  const bool streams = packed && rows_ <= kTileRows;
+  passes_ = PassesOver(product.input_depth, streams ? depth + 1 : kPassBytes / element_bytes);
+
+  const std::int64_t matrices = Count(product.output_batch);
+  // Loading a vector of weights takes about as long as using it for two rows.
+  const double cycles = static_cast<double>(matrices * CeilDiv(columns_, routines.lanes)) *
+                        static_cast<double>(rows_ + 2) * static_cast<double>(depth + 4);
+  const int wanted = TasksFor(cycles, threads);
+  const std::int64_t sharers = std::min(wanted, threads);
+  const auto count = [&] { return matrices * row_blocks_ * column_blocks_; };
+  // Cuts the longer side of the blocks until the threads can have equal shares.
+  while (count() < wanted || (count() % sharers != 0 && count() < 8 * sharers)) {
+    const bool can_cut_rows = row_blocks_ < CeilDiv(rows_, kTileRows);
+    const bool can_cut_columns = column_blocks_ < CeilDiv(columns_, panel_columns_);
+    if (!can_cut_rows && !can_cut_columns) break;
+    const bool tall = rows_ / row_blocks_ > 2 * columns_ / column_blocks_;
+    ++(can_cut_rows && (tall || !can_cut_columns) ? row_blocks_ : column_blocks_);
+  }
+  blocks_ = count();
+  tasks_ = static_cast<int>(wanted > threads ? std::min<std::int64_t>(blocks_, 32 * sharers)
+                                             : std::min<std::int64_t>(blocks_, wanted));
+}
+
+Block Blocking::block(std::int64_t number) const {
+  const std::int64_t per_matrix = row_blocks_ * column_blocks_;
+  const std::int64_t within = number % per_matrix;
+  const bool by_rows = rows_ >= columns_;
+  const std::int64_t row = by_rows ? within / column_blocks_ : within % row_blocks_;
+  const std::int64_t column = by_rows ? within % column_blocks_ : within / row_blocks_;
+  return {number / per_matrix, ShareInUnits(rows_, kTileRows, row_blocks_, row),
+          ShareInUnits(columns_, panel_columns_, column_blocks_, column)};
+}
+
+}  // namespace sluice::cpu::dense

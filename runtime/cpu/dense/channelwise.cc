@@ -1,0 +1,120 @@
+#include "sluice/runtime/cpu/dense/channelwise.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "sluice/runtime/cpu/dense/shares.h"
+
+namespace sluice::cpu::dense {
+namespace {
+
+// Positions along the width whose windows have the same taps on the input.
+struct Stretch {
+  Range positions;
+  Range taps;
+};
+
+std::vector<Stretch> StretchesAlong(const WindowAxis& axis) {
+  // Short enough that a single long row can be shared among threads.
+  constexpr std::int64_t kLongest = 256;
+  std::vector<Stretch> stretches;
+  for (std::int64_t position = 0; position < axis.output; ++position) {
+    const Range taps = axis.TapsInside(position);
+    if (stretches.empty() || stretches.back().taps != taps ||
+        stretches.back().positions.size() == kLongest) {
+      stretches.push_back({{position, position}, taps});
+    }
+    ++stretches.back().positions.end;
+  }
+  return stretches;
+}
+
+class Channelwise final : public internal::Kernel {
+ public:
+  Channelwise(Fold fold, const Windows& windows, const Operands& operands, ThreadPool& pool)
+      : windows_(windows),
+        operands_(operands),
+        pool_(pool),
+        routine_(operands.dtype == DType::kFloat32 ? VectorSweepRoutine(fold)
+                                                   : PlainSweepRoutine(fold, operands.dtype)),
+        stretches_(StretchesAlong(windows.axes[2])),
+        sweeps_(windows.batch * windows.axes[0].output * windows.axes[1].output *
+                std::ssize(stretches_)) {
+    std::int64_t most_taps = 1;
+    for (const WindowAxis& axis : windows.axes) most_taps *= std::min(axis.extent, axis.input);
+    thread_bytes_ = RoundUp(most_taps * std::int64_t{sizeof(Tap)}, kCacheLine);
+    const auto outputs = windows.batch * windows.Volume(&WindowAxis::output) * windows.channels;
+    const double cycles = static_cast<double>(outputs) * static_cast<double>(most_taps + 2) / 4;
+    tasks_ = static_cast<int>(std::min<std::int64_t>(TasksFor(cycles, pool.threads()), sweeps_));
+  }
+
+  std::size_t scratch_bytes() const override { return thread_bytes_ * pool_.threads(); }
+
+  void Run(const internal::Memory& memory) const override {
+    pool_.Run(tasks_, [&](int task, int thread) {
+      Tap* taps = reinterpret_cast<Tap*>(memory.scratch + thread * thread_bytes_);
+      const Range share = Share(sweeps_, tasks_, task);
+      const std::int64_t per_row = std::ssize(stretches_);
+      for (std::int64_t row = share.begin / per_row; row * per_row < share.end; ++row) {
+        const std::int64_t begin = std::max<std::int64_t>(share.begin - row * per_row, 0);
+        const std::int64_t end = std::min(share.end - row * per_row, per_row);
+        RunRow(memory, row, std::span(stretches_).subspan(begin, end - begin), taps);
+      }
+    });
+  }
+
+ private:
+  // Rows of the output are numbered across the batch, the depth and the height.
+  void RunRow(const internal::Memory& memory, std::int64_t row, std::span<const Stretch> stretches,
+              Tap* taps) const {
+    const auto& [depth, height, width] = windows_.axes;
+    const std::int64_t channels = windows_.channels;
+    const std::int64_t y = row % height.output;
+    const std::int64_t z = row / height.output % depth.output;
+    const std::int64_t image = row / height.output / depth.output;
+    const Range z_taps = depth.TapsInside(z);
+    const Range y_taps = height.TapsInside(y);
+
+    for (const Stretch& stretch : stretches) {
+      const std::int64_t x = stretch.positions.begin;
+      Tap* tap = taps;
+      for (std::int64_t i = z_taps.begin; i < z_taps.end; ++i) {
+        const std::int64_t plane = image * depth.input + depth.start(z) + i * depth.dilation;
+        for (std::int64_t j = y_taps.begin; j < y_taps.end; ++j) {
+          const std::int64_t line = plane * height.input + height.start(y) + j * height.dilation;
+          for (std::int64_t k = stretch.taps.begin; k < stretch.taps.end; ++k) {
+            *tap++ = {(line * width.input + width.start(x) + k * width.dilation) * channels,
+                      ((i * height.extent + j) * width.extent + k) * channels};
+          }
+        }
+      }
+      const std::int64_t element = (row * width.output + x) * channels;
+      routine_({.taps = {taps, tap},
+                .windows = stretch.positions.size(),
+                .channels = channels,
+                .input = operands_.input.In(memory),
+                .input_step = width.stride * channels,
+                .weights = operands_.weights.In(memory),
+                .output = operands_.output.In(memory, element * operands_.element_bytes),
+                .finish = operands_.FinishAt(memory, element, 0)});
+    }
+  }
+
+  Windows windows_;
+  Operands operands_;
+  ThreadPool& pool_;
+  SweepRoutine routine_;
+  std::vector<Stretch> stretches_;
+  std::int64_t sweeps_;
+  std::int64_t thread_bytes_;
+  int tasks_;
+};
+
+}  // namespace
+
+std::unique_ptr<internal::Kernel> MakeChannelwise(Fold fold, const Windows& windows,
+                                                  const Operands& operands, ThreadPool& pool) {
+  return std::make_unique<Channelwise>(fold, windows, operands, pool);
+}
+
+}  // namespace sluice::cpu::dense

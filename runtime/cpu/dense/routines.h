@@ -1,0 +1,97 @@
+// The inner loops, which alone depend on the dtype and the instruction set. Offsets and strides are
+// in elements.
+#ifndef SLUICE_RUNTIME_CPU_DENSE_ROUTINES_H_
+#define SLUICE_RUNTIME_CPU_DENSE_ROUTINES_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "sluice/graph/dtype.h"
+#include "sluice/runtime/cpu/dense/operands.h"
+
+namespace sluice::cpu::dense {
+
+// A stretch of a product's depth, along which the input has one stride.
+struct Segment {
+  std::int64_t offset;
+  std::int64_t length;
+};
+
+// Some rows of a product times one panel: a few columns of the weights, over part of the depth.
+struct Strip {
+  // The start of each row of the input.
+  std::span<const std::byte* const> rows;
+  std::span<const Segment> segments;
+  std::int64_t input_step;
+
+  // One row for each step of each segment. Rows are dense, and readable up to a multiple of
+  // ProductRoutines::lanes.
+  const std::byte* panel;
+  std::int64_t panel_stride;
+  std::int64_t columns;
+
+  std::byte* output;
+  std::int64_t output_stride;
+  // Whether the output holds the sum over an earlier part of the depth.
+  bool resumes;
+  Finish finish;
+
+  // What the next strip will read, to be fetched into the cache meanwhile.
+  std::span<const std::byte> upcoming;
+};
+
+// A matrix of weights, to be copied to a panel.
+struct PanelSource {
+  const std::byte* first;
+  std::int64_t depth, depth_stride;
+  std::int64_t columns, column_stride;
+};
+
+struct ProductRoutines {
+  // How many rows are multiplied at a time.
+  static constexpr int kTileRows = 6;
+
+  std::int64_t lanes;
+  // The most columns in a panel: a multiple of `lanes`.
+  std::int64_t panel_columns;
+  // Writes dense rows, filled with zeros to a multiple of `lanes`.
+  void (*pack)(const PanelSource& source, std::byte* panel);
+  void (*multiply)(const Strip& strip);
+};
+
+// How a window's values are combined, each channel apart from the others.
+enum class Fold : std::uint8_t { kMax, kMean, kWeightedSum };
+
+// One position within a window.
+struct Tap {
+  std::int64_t input;
+  std::int64_t weights;
+};
+
+// Consecutive windows that have the same taps on the input.
+struct Sweep {
+  std::span<const Tap> taps;
+  std::int64_t windows;
+  std::int64_t channels;
+  const std::byte* input;
+  // From one window to the next.
+  std::int64_t input_step;
+  const std::byte* weights;
+  std::byte* output;
+  Finish finish;
+};
+
+using SweepRoutine = void (*)(const Sweep& sweep);
+
+// For float32, in the widest vectors that this processor has.
+ProductRoutines VectorProductRoutines();
+SweepRoutine VectorSweepRoutine(Fold fold);
+
+// For the other dtypes, which have no Finish and no kWeightedSum. Integer products wrap around.
+ProductRoutines PlainProductRoutines(DType dtype);
+SweepRoutine PlainSweepRoutine(Fold fold, DType dtype);
+
+}  // namespace sluice::cpu::dense
+
+#endif  // SLUICE_RUNTIME_CPU_DENSE_ROUTINES_H_

@@ -1,0 +1,209 @@
+#include "sluice/runtime/cpu/dense/tiled_product.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <span>
+#include <vector>
+
+#include "sluice/runtime/cpu/dense/blocking.h"
+#include "sluice/runtime/cpu/dense/padding.h"
+#include "sluice/runtime/cpu/dense/routines.h"
+#include "sluice/runtime/cpu/dense/shares.h"
+
+namespace sluice::cpu::dense {
+namespace {
+
+class TiledProduct final : public internal::Kernel {
+ public:
+  TiledProduct(const Product& product, const Operands& operands, ThreadPool& pool,
+               WeightCache& cache)
+      : product_(product),
+        operands_(operands),
+        pool_(pool),
+        routines_(operands.dtype == DType::kFloat32 ? VectorProductRoutines()
+                                                    : PlainProductRoutines(operands.dtype)),
+        blocking_(product, routines_, operands.element_bytes, operands.constant_weights != nullptr,
+                  pool.threads()),
+        depth_(Count(product.input_depth)) {
+    if (product.padding) {
+      padded_bytes_ = RoundUp(Bytes(PaddedElements(*product.padding)), kCacheLine);
+    }
+    if (operands.constant_weights && depth_ > 0) {
+      PackConstantWeights(cache);
+    } else {
+      const std::int64_t pass_depth = blocking_.passes().front().depth.size();
+      panel_bytes_ = RoundUp(Bytes(pass_depth * routines_.panel_columns), kCacheLine);
+    }
+  }
+
+  // The padded input, and then a panel for each thread.
+  std::size_t scratch_bytes() const override {
+    return padded_bytes_ + panel_bytes_ * pool_.threads();
+  }
+
+  void Run(const internal::Memory& memory) const override {
+    const std::byte* input = operands_.input.In(memory, Bytes(product_.input_offset));
+    if (product_.padding) {
+      Pad(*product_.padding, operands_.element_bytes, input, memory.scratch, pool_);
+      input = memory.scratch;
+    }
+    pool_.Run(blocking_.tasks(), [&](int task, int thread) {
+      std::byte* panel = memory.scratch + padded_bytes_ + thread * panel_bytes_;
+      const Range blocks = blocking_.BlocksOf(task);
+      for (std::int64_t i = blocks.begin; i < blocks.end; ++i) {
+        RunBlock(blocking_.block(i), memory, input, panel);
+      }
+    });
+  }
+
+ private:
+  std::int64_t Bytes(std::int64_t elements) const { return elements * operands_.element_bytes; }
+
+  // The number of columns in the panel that starts at `column`, and the stride of its packed rows.
+  std::int64_t PanelColumns(std::int64_t column) const {
+    return std::min(routines_.panel_columns, product_.weights_columns.size - column);
+  }
+  std::int64_t PanelStride(std::int64_t column) const {
+    const std::int64_t columns = PanelColumns(column);
+    return columns == routines_.panel_columns ? columns : RoundUp(columns, routines_.lanes);
+  }
+
+  PanelSource SourceOf(const std::byte* matrix, Range depth, std::int64_t column) const {
+    const std::int64_t depth_stride = product_.weights_depth_stride;
+    const std::int64_t column_stride = product_.weights_columns.stride;
+    return {matrix + Bytes(depth.begin * depth_stride + column * column_stride), depth.size(),
+            depth_stride, PanelColumns(column), column_stride};
+  }
+
+  std::span<const std::byte> PackedPanel(const std::byte* matrix, Range depth,
+                                         std::int64_t column) const {
+    const std::int64_t stride = PanelStride(column);
+    return {matrix + Bytes(column * depth_ + depth.begin * stride),
+            static_cast<std::size_t>(Bytes(depth.size() * stride))};
+  }
+
+  // Lays each distinct matrix out as one panel after another, each over the whole depth.
+  void PackConstantWeights(WeightCache& cache) {
+    const Axis columns = product_.weights_columns;
+    const std::int64_t matrix_size = depth_ * RoundUp(columns.size, routines_.lanes);
+    WeightCache::Layout layout = {routines_.panel_columns, depth_, product_.weights_depth_stride,
+                                  columns.size, columns.stride};
+    std::vector<Axis> distinct;
+    packed_batch_ = product_.weights_batch;
+    for (Axis& axis : packed_batch_ | std::views::reverse) {
+      if (axis.stride == 0 || axis.size == 1) continue;
+      layout.insert(layout.end(), {axis.size, axis.stride});
+      distinct.insert(distinct.begin(), axis);
+      axis.stride = Count(distinct) / axis.size * matrix_size;
+    }
+
+    const std::byte* weights = operands_.weights.In(*operands_.constant_weights);
+    const std::int64_t bytes = Bytes(Count(distinct) * matrix_size);
+    const std::int64_t panels = CeilDiv(columns.size, routines_.panel_columns);
+    const int tasks = TasksFor(static_cast<double>(bytes) / 16, pool_.threads());
+    packed_ = cache.Get(*operands_.constant_weights, weights, layout, bytes, [&](std::byte* to) {
+      pool_.Run(tasks, [&](int task, int /*thread*/) {
+        const Range share = Share(Count(distinct) * panels, tasks, task);
+        for (std::int64_t i = share.begin; i < share.end; ++i) {
+          const std::int64_t matrix = i / panels;
+          const std::int64_t column = i % panels * routines_.panel_columns;
+          routines_.pack(SourceOf(weights + Bytes(Offset(distinct, matrix)), {0, depth_}, column),
+                         to + Bytes(matrix * matrix_size + column * depth_));
+        }
+      });
+    });
+  }
+
+  void FindRows(const std::byte* matrix, std::int64_t first, std::span<const std::byte*> rows) const {
+    const Axis inner = product_.input_rows.back();
+    for (std::int64_t i = 0; i < std::ssize(rows);) {
+      const std::int64_t end = std::min(std::ssize(rows), i + inner.size - (first + i) % inner.size);
+      std::int64_t offset = Offset(product_.input_rows, first + i);
+      for (; i < end; ++i, offset += inner.stride) rows[i] = matrix + Bytes(offset);
+    }
+  }
+
+  // Points the strip at its weights, in the panel that starts at `column`.
+  void UsePackedPanel(const Block& block, const Pass& pass, std::int64_t column,
+                      Strip& strip) const {
+    const std::byte* matrix = packed_.get() + Bytes(Offset(packed_batch_, block.matrix));
+    strip.panel = PackedPanel(matrix, pass.depth, column).data();
+    strip.panel_stride = PanelStride(column);
+    if (const std::int64_t next = column + strip.columns; next < block.columns.end) {
+      strip.upcoming = PackedPanel(matrix, pass.depth, next);
+    } else if (&pass != &blocking_.passes().back()) {
+      strip.upcoming = PackedPanel(matrix, (&pass + 1)->depth, block.columns.begin);
+    } else {
+      strip.upcoming = {};
+    }
+  }
+
+  // The same for weights that are not constant, which it may copy to `panel`.
+  void UseFreshPanel(const PanelSource& source, std::int64_t column, std::byte* panel,
+                     Strip& strip) const {
+    const bool readable = source.column_stride == 1 && source.columns == PanelStride(column);
+    if (readable && std::ssize(strip.rows) <= 2 * ProductRoutines::kTileRows) {
+      strip.panel = source.first;
+      strip.panel_stride = source.depth_stride;
+    } else {
+      routines_.pack(source, panel);
+      strip.panel = panel;
+      strip.panel_stride = PanelStride(column);
+    }
+  }
+
+  void RunBlock(const Block& block, const internal::Memory& memory, const std::byte* input,
+                std::byte* panel) const {
+    std::array<const std::byte*, Blocking::kMostRows> storage;
+    const std::span rows(storage.data(), block.rows.size());
+    FindRows(input + Bytes(Offset(product_.input_batch, block.matrix)), block.rows.begin, rows);
+    const std::byte* weights =
+        operands_.weights.In(memory, Bytes(Offset(product_.weights_batch, block.matrix)));
+    const std::int64_t matrix = Offset(product_.output_batch, block.matrix);
+    const std::int64_t first_element = matrix + block.rows.begin * product_.output_row_stride;
+    // The groups of a convolution lie side by side.
+    const std::int64_t first_column = matrix % product_.output_row_stride;
+
+    Strip strip{.rows = rows,
+                .input_step = product_.input_depth.back().stride,
+                .output_stride = product_.output_row_stride};
+    for (const Pass& pass : blocking_.passes()) {
+      strip.segments = pass.segments;
+      strip.resumes = pass.depth.begin > 0;
+      for (auto column = block.columns.begin; column < block.columns.end; column += strip.columns) {
+        strip.columns = PanelColumns(column);
+        strip.output = operands_.output.In(memory, Bytes(first_element + column));
+        if (pass.depth.end == depth_) {
+          strip.finish = operands_.FinishAt(memory, first_element + column, first_column + column);
+        }
+        if (packed_) {
+          UsePackedPanel(block, pass, column, strip);
+        } else {
+          UseFreshPanel(SourceOf(weights, pass.depth, column), column, panel, strip);
+        }
+        routines_.multiply(strip);
+      }
+    }
+  }
+
+  Product product_;
+  Operands operands_;
+  ThreadPool& pool_;
+  ProductRoutines routines_;
+  Blocking blocking_;
+  std::int64_t depth_;
+  std::int64_t padded_bytes_ = 0;
+  std::int64_t panel_bytes_ = 0;
+  std::shared_ptr<const std::byte> packed_;
+  std::vector<Axis> packed_batch_;
+};
+
+}  // namespace
+
+std::unique_ptr<internal::Kernel> MakeTiledProduct(const Product& product, const Operands& operands,
+                                                   ThreadPool& pool, WeightCache& cache) {
+  return std::make_unique<TiledProduct>(product, operands, pool, cache);
+}
+
+}  // namespace sluice::cpu::dense
