@@ -1,0 +1,32 @@
+load("//tools/build:rules.bzl", "sluice_library")
+
+package(default_visibility = ["//runtime:__subpackages__", "//tests:__subpackages__"])
+
+sluice_library(
+    name = "thread_pool",
+    srcs = ["thread_pool.cc"],
+    hdrs = [
+        "flush_denormals.h",
+        "thread_pool.h",
+    ],
+    deps = ["@deps//:abseil"],
+)
+
+sluice_library(
+    name = "cpu",
+    srcs = [
+        "cpu_device.cc",
+        "data_movement.cc",
+        "data_movement.h",
+    ],
+    hdrs = ["cpu_device.h"],
+    deps = [
+        ":thread_pool",
+        "//graph",
+        "//ops/primitives",
+        "//runtime:device",
+        "//runtime/cpu/dense",
+        "//runtime/cpu/loop",
+        "@deps//:abseil",
+    ],
+)

@@ -1,0 +1,53 @@
+#include "sluice/runtime/cpu/cpu_device.h"
+
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "absl/functional/overload.h"
+#include "sluice/graph/message.h"
+#include "sluice/runtime/cpu/data_movement.h"
+#include "sluice/runtime/cpu/dense/dense_kernels.h"
+#include "sluice/runtime/cpu/loop/loop_kernel.h"
+#include "sluice/runtime/cpu/thread_pool.h"
+
+namespace sluice::cpu {
+namespace {
+
+namespace prim = ir::prim;
+
+class CpuDevice final : public internal::Device {
+ public:
+  explicit CpuDevice(int threads) : pool_(threads), dense_(pool_) {}
+
+  std::string name() const override { return "CPU:0"; }
+
+  std::unique_ptr<internal::Kernel> Bind(const internal::BoundInstruction& instruction) override {
+    return std::visit(
+        absl::Overload{
+            [&](const prim::Loop& loop) { return BindLoop(loop, instruction, pool_); },
+            [&](const prim::Assemble&) { return BindAssemble(instruction, pool_); },
+            [&](const prim::Gather&) { return BindGather(instruction, pool_); },
+            [&](const prim::Iota&) { return BindIota(instruction); },
+            [&](const prim::Matmul& matmul) { return dense_.Bind(matmul, instruction); },
+            [&](const prim::Convolution& convolution) { return dense_.Bind(convolution, instruction); },
+            [&](const prim::Pooling& pooling) { return dense_.Bind(pooling, instruction); },
+            [](const auto&) -> std::unique_ptr<internal::Kernel> {
+              throw internal::Failure(ErrorCode::kInternal, "a device does not run this primitive");
+            },
+        },
+        instruction.primitive);
+  }
+
+ private:
+  ThreadPool pool_;
+  DenseKernels dense_;
+};
+
+}  // namespace
+
+std::unique_ptr<internal::Device> MakeDevice(int threads) {
+  return std::make_unique<CpuDevice>(threads);
+}
+
+}  // namespace sluice::cpu

@@ -1,0 +1,162 @@
+#include "sluice/runtime/cpu/data_movement.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "sluice/graph/message.h"
+#include "sluice/runtime/cpu/loop/loop_kernel.h"
+
+namespace sluice::cpu {
+namespace {
+
+using internal::BoundInstruction;
+using internal::BoundView;
+using internal::Kernel;
+using internal::Memory;
+
+// Where a dense view starts.
+class Start {
+ public:
+  explicit Start(const BoundView& view)
+      : buffer_(view.buffer),
+        offset_(view.offset * static_cast<std::int64_t>(SizeOf(view.dtype))) {}
+
+  template <typename T>
+  T* In(const Memory& memory) const {
+    return reinterpret_cast<T*>(static_cast<std::byte*>(memory.buffers[buffer_]) + offset_);
+  }
+
+ private:
+  int buffer_;
+  std::int64_t offset_;
+};
+
+class AssembleKernel final : public Kernel {
+ public:
+  AssembleKernel(const BoundInstruction& instruction, ThreadPool& pool) {
+    for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
+      if (std::ranges::count(instruction.outputs[i].shape, 0) > 0) continue;
+      copies_.push_back(BindCopy(instruction.inputs[i], instruction.outputs[i], pool));
+      scratch_bytes_ = std::max(scratch_bytes_, copies_.back()->scratch_bytes());
+    }
+  }
+
+  std::size_t scratch_bytes() const override { return scratch_bytes_; }
+
+  void Run(const Memory& memory) const override {
+    for (const auto& copy : copies_) copy->Run(memory);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Kernel>> copies_;
+  std::size_t scratch_bytes_ = 0;
+};
+
+class IotaKernel final : public Kernel {
+ public:
+  explicit IotaKernel(const BoundView& output) : output_(output), count_(output.shape.at(0)) {}
+
+  void Run(const Memory& memory) const override {
+    auto* values = output_.In<std::int64_t>(memory);
+    std::iota(values, values + count_, std::int64_t{0});
+  }
+
+ private:
+  Start output_;
+  std::int64_t count_;
+};
+
+// A slice is the `inner` elements that one index picks.
+template <typename Index>
+class GatherKernel final : public Kernel {
+ public:
+  GatherKernel(const BoundInstruction& instruction, ThreadPool& pool)
+      : pool_(&pool),
+        values_(instruction.inputs[0]),
+        indices_(instruction.inputs[1]),
+        output_(instruction.outputs[0]),
+        batch_(instruction.inputs[0].shape[0]),
+        outer_(instruction.inputs[0].shape[1]),
+        choices_(instruction.inputs[0].shape[2]),
+        picks_(instruction.inputs[1].shape[1]),
+        slice_bytes_(instruction.inputs[0].shape[3] *
+                     static_cast<std::int64_t>(SizeOf(instruction.inputs[0].dtype))) {}
+
+  void Run(const Memory& memory) const override {
+    for (const Index index : std::span(indices_.In<Index>(memory), batch_ * picks_)) {
+      if (index < 0 || index >= choices_) {
+        throw internal::InvalidArgument("index ", index, " is not in [0, ", choices_, ")");
+      }
+    }
+    if (slice_bytes_ == 0 || picks_ == 0) return;
+    const std::int64_t slices = batch_ * outer_ * picks_;
+    const std::int64_t per_task = kBytesPerTask / std::max(slice_bytes_, kSmallestSlice) + 1;
+    pool_->Run(static_cast<int>((slices + per_task - 1) / per_task), [&](int task, int /*thread*/) {
+      CopySlices(memory, task * per_task, std::min(slices, (task + 1) * per_task));
+    });
+  }
+
+ private:
+  static constexpr std::int64_t kBytesPerTask = 128 << 10;
+  // A smaller slice takes no less time.
+  static constexpr std::int64_t kSmallestSlice = 16;
+
+  void CopySlices(const Memory& memory, std::int64_t begin, std::int64_t end) const {
+    for (std::int64_t table = begin / picks_; begin < end; ++table) {
+      const std::int64_t first = begin - table * picks_;
+      const std::int64_t count = std::min(picks_ - first, end - begin);
+      const std::byte* from = values_.In<std::byte>(memory) + table * choices_ * slice_bytes_;
+      const Index* indices = indices_.In<Index>(memory) + table / outer_ * picks_ + first;
+      std::byte* to = output_.In<std::byte>(memory) + begin * slice_bytes_;
+      const auto copy = [&](std::int64_t bytes) {
+        for (std::int64_t i = 0; i < count; ++i) {
+          std::memcpy(to + i * bytes, from + indices[i] * bytes, bytes);
+        }
+      };
+      // A constant size makes each copy a single move.
+      if (slice_bytes_ == 4) {
+        copy(4);
+      } else if (slice_bytes_ == 8) {
+        copy(8);
+      } else {
+        copy(slice_bytes_);
+      }
+      begin += count;
+    }
+  }
+
+  ThreadPool* pool_;
+  Start values_;
+  Start indices_;
+  Start output_;
+  std::int64_t batch_;
+  std::int64_t outer_;
+  std::int64_t choices_;
+  std::int64_t picks_;
+  std::int64_t slice_bytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Kernel> BindAssemble(const BoundInstruction& instruction, ThreadPool& pool) {
+  return std::make_unique<AssembleKernel>(instruction, pool);
+}
+
+std::unique_ptr<Kernel> BindGather(const BoundInstruction& instruction, ThreadPool& pool) {
+  if (instruction.inputs[1].dtype == DType::kInt32) {
+    return std::make_unique<GatherKernel<std::int32_t>>(instruction, pool);
+  }
+  return std::make_unique<GatherKernel<std::int64_t>>(instruction, pool);
+}
+
+std::unique_ptr<Kernel> BindIota(const BoundInstruction& instruction) {
+  return std::make_unique<IotaKernel>(instruction.outputs[0]);
+}
+
+}  // namespace sluice::cpu

@@ -1,0 +1,20 @@
+// The kernels of the primitives that place elements without computing on them.
+#ifndef SLUICE_RUNTIME_CPU_DATA_MOVEMENT_H_
+#define SLUICE_RUNTIME_CPU_DATA_MOVEMENT_H_
+
+#include <memory>
+
+#include "sluice/runtime/cpu/thread_pool.h"
+#include "sluice/runtime/device.h"
+
+namespace sluice::cpu {
+
+std::unique_ptr<internal::Kernel> BindAssemble(const internal::BoundInstruction& instruction,
+                                               ThreadPool& pool);
+std::unique_ptr<internal::Kernel> BindGather(const internal::BoundInstruction& instruction,
+                                             ThreadPool& pool);
+std::unique_ptr<internal::Kernel> BindIota(const internal::BoundInstruction& instruction);
+
+}  // namespace sluice::cpu
+
+#endif  // SLUICE_RUNTIME_CPU_DATA_MOVEMENT_H_

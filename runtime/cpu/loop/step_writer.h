@@ -1,0 +1,87 @@
+// Picks the steps that compute terms, and the registers that they pass values in.
+#ifndef SLUICE_RUNTIME_CPU_LOOP_STEP_WRITER_H_
+#define SLUICE_RUNTIME_CPU_LOOP_STEP_WRITER_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "sluice/ops/primitives/primitives.h"
+#include "sluice/runtime/cpu/loop/step.h"
+#include "sluice/runtime/cpu/loop/storage.h"
+
+namespace sluice::cpu {
+
+// The terms that `term` reads.
+std::span<const int> Arguments(const ir::prim::Term& term);
+
+// Terms are given by number. Each is defined by Bind, Copy, Map or Fold, and then read.
+class StepWriter {
+ public:
+  StepWriter(std::span<const ir::prim::Term> terms, Storage& storage)
+      : terms_(terms), storage_(&storage), values_(terms.size()) {}
+
+  // Announces a read of `term`, as an argument or by Store. Its register is free after the last.
+  void ExpectRead(int term) { ++values_[term].reads; }
+  Spread spread(int term) const { return values_[term].spread; }
+  // The spread that Map gives `term`.
+  Spread SpreadOfArguments(int term) const;
+  // Whether a step of `spread` can work on `operand` where it is.
+  bool IsDirect(const Operand& operand, Spread spread, std::int64_t size) const;
+
+  // Says that `term` is at `place` already.
+  void Bind(int term, const Operand& place);
+  // These put `term` at `place`, which must be direct, or else in a register.
+  void Copy(int term, const Operand& from, std::optional<Operand> place);
+  void Map(int term, std::optional<Operand> place);
+  // Reduces the tile to values that vary by `row_spread`.
+  void Fold(int term, Spread row_spread, std::optional<Operand> place);
+
+  // Copies `term` to `place`, whose strides may be any.
+  void Store(int term, const Operand& place);
+  void Append(Step step);
+
+  // The steps written since the last call.
+  Steps Take();
+
+ private:
+  struct Value {
+    Spread spread = 0;
+    int reads = 0;
+    // Nothing while the value is only in the accumulator.
+    std::optional<Operand> place;
+  };
+
+  std::int64_t size(int term) const;
+  bool IsFlat(const Operand& operand, Spread spread, std::int64_t size) const;
+  const Operand& Define(int term, Spread spread, std::optional<Operand> place);
+  // The place of `term`, or of a copy, that a step of `spread` can read. Links can repeat a value
+  // along a line themselves.
+  Operand Readable(int term, Spread spread, bool for_link);
+  // Ends a step's reads of `terms`.
+  void Consume(std::span<const int> terms);
+  void AddCopy(const Operand& to, const Operand& from, Spread spread, std::int64_t size);
+
+  void MapInChain(int term, Link::Code code, Link::Code reversed, std::optional<Operand> place);
+  void AddLink(Link::Code code, const Operand& operand = {});
+  // Gives the value in the accumulator a place, if it is read more than `reads` more times.
+  void Spill(int reads = 0);
+  void EndChain();
+
+  std::span<const ir::prim::Term> terms_;
+  Storage* storage_;
+  std::vector<Value> values_;
+  Steps steps_;
+  // Registers that Readable made for the current step, with their element sizes.
+  std::vector<std::pair<Operand, std::int64_t>> copies_;
+  // The chain being written, and the term in its accumulator.
+  std::optional<Step> chain_;
+  int held_ = -1;
+  std::int64_t chain_size_ = 0;
+};
+
+}  // namespace sluice::cpu
+
+#endif  // SLUICE_RUNTIME_CPU_LOOP_STEP_WRITER_H_

@@ -1,0 +1,23 @@
+// The floating-point work that is written with vector instructions. Each function here picks the
+// best instruction set that the processor has, and gives null for what it does not cover.
+#ifndef SLUICE_RUNTIME_CPU_LOOP_VECTOR_STEPS_H_
+#define SLUICE_RUNTIME_CPU_LOOP_VECTOR_STEPS_H_
+
+#include "sluice/graph/dtype.h"
+#include "sluice/ops/primitives/scalar_op.h"
+#include "sluice/runtime/cpu/loop/reducers.h"
+#include "sluice/runtime/cpu/loop/step.h"
+
+namespace sluice::cpu {
+
+// The step function that runs Step::chain. Only float32 has kExp and kTanh.
+StepFunction FindChainRunner(DType dtype);
+
+// `operand` is the dtype of the last operand.
+LineFunction FindVectorFunction(ir::ScalarOp op, DType operand);
+
+Folds FindVectorFolds(ir::ScalarOp op, DType dtype);
+
+}  // namespace sluice::cpu
+
+#endif  // SLUICE_RUNTIME_CPU_LOOP_VECTOR_STEPS_H_
