@@ -1,0 +1,29 @@
+load("//tools/build:rules.bzl", "sluice_library")
+
+PUBLIC = [
+    "graph_file.h",
+    "npy.h",
+]
+
+sluice_library(
+    name = "formats",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = PUBLIC,
+    ),
+    hdrs = PUBLIC,
+    visibility = [
+        "//:__pkg__",
+        "//runtime:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        "//graph",
+        "//proto",
+        "@deps//:protobuf",
+    ],
+)
