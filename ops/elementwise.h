@@ -1,0 +1,32 @@
+// What the families of element-wise ops share. Internal to the library.
+#ifndef SLUICE_OPS_ELEMENTWISE_H_
+#define SLUICE_OPS_ELEMENTWISE_H_
+
+#include <functional>
+#include <string>
+
+#include "sluice/graph/op_def.h"
+#include "sluice/ops/primitives/arithmetic.h"
+
+namespace sluice::ir {
+
+// A formula sees operands of at least 32 bits, and its result is narrowed once, at the end.
+using UnaryFormula = std::function<Value(const Value&)>;
+using BinaryFormula = std::function<Value(const Value&, const Value&)>;
+
+// Ops from "x: T" to "y: T", and from "x: T" and "y: T", broadcast together, to "z: T".
+OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, const char* input = "x: T",
+              const char* output = "y: T");
+OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula,
+               const char* output = "z: T");
+
+// The formulas that are one scalar operation.
+UnaryFormula Unary(ScalarOp op);
+BinaryFormula Binary(ScalarOp op);
+
+// The complex conjugate, which for a real `x` is `x`.
+Value Conjugate(const Value& x);
+
+}  // namespace sluice::ir
+
+#endif  // SLUICE_OPS_ELEMENTWISE_H_

@@ -1,0 +1,91 @@
+#include "sluice/ops/gathering.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sluice/graph/message.h"
+#include "sluice/ops/arguments.h"
+#include "sluice/ops/primitives/arithmetic.h"
+#include "sluice/ops/primitives/layout.h"
+#include "sluice/ops/registration.h"
+
+namespace sluice::ir {
+namespace {
+
+Values ExpandGatherV2(Expansion& op) {
+  const Value& x = op.input(0);
+  const Value& indices = op.input(1);
+  const int axis = AxisFrom(op.input(2), x.rank());
+  const std::int64_t given = op.attr<std::int64_t>("batch_dims");
+  const std::int64_t batch_axes = given < 0 ? given + indices.rank() : given;
+  if (batch_axes < 0 || batch_axes > std::min(axis, indices.rank())) {
+    throw internal::InvalidArgument("batch_dims is ", given, ", but must not exceed the axis, ",
+                                    axis, ", or the rank of the indices, ", indices.rank());
+  }
+  return {GatherAlong(x, indices, axis, static_cast<int>(batch_axes))};
+}
+
+std::vector<Tensor> PositionsOfTrue(std::span<const Tensor> inputs) {
+  const auto flags = inputs[0].values<bool>();
+  const auto sizes = inputs[0].shape().dims();
+  const std::int64_t found = std::ranges::count(flags, true);
+  Tensor positions = Tensor::Uninitialized(DType::kInt64, {found, std::ssize(sizes)});
+  auto out = positions.mutable_values<std::int64_t>().begin();
+  std::vector<std::int64_t> position(sizes.size());
+  for (const bool flag : flags) {
+    if (flag) out = std::ranges::copy(position, out).out;
+    for (auto axis = std::ssize(sizes) - 1; axis >= 0 && ++position[axis] == sizes[axis]; --axis) {
+      position[axis] = 0;
+    }
+  }
+  return {positions};
+}
+
+Values ExpandWhere(Expansion& op) {
+  const Value condition = Cast(op.input(0), DType::kBool);
+  const Sizes shape = {op.builder().DataDependentSize(), condition.rank()};
+  return op.builder().HostCall({condition}, {{DType::kInt64, shape}}, PositionsOfTrue);
+}
+
+const internal::Registration kOps({
+    {.name = "Gather",
+     .inputs = {"params: Tparams", "indices: Tindices"},
+     .outputs = {"output: Tparams"},
+     .attrs = {{"Tparams", kTensorTypes}, {"Tindices", kIndices}},
+     .expand = [](Expansion& op) -> Values {
+       RequireRankAtLeast(op.input(0), 1, "the input");
+       return {GatherAlong(op.input(0), op.input(1), 0)};
+     }},
+    {.name = "GatherV2",
+     .inputs = {"params: Tparams", "indices: Tindices", "axis: Taxis rank 0"},
+     .outputs = {"output: Tparams"},
+     .attrs = {{"Tparams", kTensorTypes},
+               {"Tindices", kIndices | DType::kInt16},
+               {"Taxis", kIndices},
+               {"batch_dims", 0}},
+     .expand = ExpandGatherV2},
+    {.name = "Where",
+     .inputs = {"input: T"},
+     .outputs = {"index: int64 rank 2"},
+     .attrs = {{"T", kNumbers | DType::kBool}},
+     .expand = ExpandWhere},
+});
+
+}  // namespace
+}  // namespace sluice::ir
+
+namespace sluice {
+
+Output Gather(const Operand& x, const Operand& indices, const GatherOptions& options) {
+  const Attrs attrs = {{"batch_dims", options.batch_dims}};
+  return AddOp("GatherV2", {x, indices, options.axis}, attrs, options.name).output();
+}
+
+Output Where(const Operand& condition, std::string_view name) {
+  return AddOp("Where", {condition}, {}, name).output();
+}
+
+}  // namespace sluice

@@ -1,0 +1,33 @@
+// Products of matrices.
+#ifndef SLUICE_OPS_LINEAR_ALGEBRA_H_
+#define SLUICE_OPS_LINEAR_ALGEBRA_H_
+
+#include <string_view>
+
+#include "sluice/graph/graph.h"
+#include "sluice/ops/operand.h"
+
+namespace sluice {
+
+struct MatMulOptions {
+  bool transpose_a = false;
+  bool transpose_b = false;
+  std::string_view name;
+};
+
+// An (m, k) matrix of numbers times a (k, n) one, after any transposing.
+Output MatMul(const Operand& a, const Operand& b, const MatMulOptions& options = {});
+
+// The adjoint of a matrix is its transpose, conjugated if it is complex.
+struct BatchMatMulOptions {
+  bool adjoint_a = false;
+  bool adjoint_b = false;
+  std::string_view name;
+};
+
+// Multiplies the matrices in the last two axes. The axes before those broadcast.
+Output BatchMatMul(const Operand& a, const Operand& b, const BatchMatMulOptions& options = {});
+
+}  // namespace sluice
+
+#endif  // SLUICE_OPS_LINEAR_ALGEBRA_H_
