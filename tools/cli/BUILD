@@ -1,0 +1,30 @@
+load("//tools/build:rules.bzl", "sluice_library")
+
+sluice_library(
+    name = "commands",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["main.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//:sluice",
+        "//graph",
+        "//graph/formats",
+        "//runtime",
+        "@deps//:abseil",
+    ],
+)
+
+sluice_library(
+    name = "main",
+    srcs = ["main.cc"],
+    # CLI11 is all in headers, takes long to optimize, and runs once.
+    copts = ["-O1"],
+    visibility = ["//tools:__pkg__"],
+    deps = [
+        ":commands",
+        "@deps//:cli11",
+    ],
+    alwayslink = True,
+)

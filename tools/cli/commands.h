@@ -1,0 +1,34 @@
+// The commands of the `sluice` program. Each prints to `out`, and throws if it fails. See
+// docs/command_line.md.
+#ifndef SLUICE_TOOLS_CLI_COMMANDS_H_
+#define SLUICE_TOOLS_CLI_COMMANDS_H_
+
+#include <cstdint>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+namespace sluice::cli {
+
+struct Flags {
+  std::string model;
+  std::vector<std::string> init;
+  // Each is NAME=VALUE.
+  std::vector<std::string> feeds;
+  std::vector<std::string> fetches;
+  std::vector<std::string> targets;
+  std::int64_t steps = 1;
+  std::string out;
+  int threads = 0;
+  std::string device;
+  double seconds = 1;
+  bool json = false;
+};
+
+void Run(const Flags& flags, std::ostream& out);
+void Bench(const Flags& flags, std::ostream& out);
+void Inspect(const Flags& flags, std::ostream& out);
+
+}  // namespace sluice::cli
+
+#endif  // SLUICE_TOOLS_CLI_COMMANDS_H_

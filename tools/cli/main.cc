@@ -1,0 +1,106 @@
+// The `sluice` program: its flags and its exit status.
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <cstdint>
+#include <exception>
+#include <iostream>
+#include <limits>
+#include <new>
+#include <string>
+#include <vector>
+
+#include "sluice/tools/cli/commands.h"
+
+namespace {
+
+using sluice::cli::Flags;
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kMostThreads = 4096;
+
+int Report(const std::string& message, int status) {
+  std::cerr << "sluice: " << message << '\n';
+  return status;
+}
+
+CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, Flags& flags) {
+  CLI::App* command = app.add_subcommand(name, summary);
+  command->add_option("MODEL", flags.model, "A binary or text GraphDef")->required();
+  return command;
+}
+
+void AddRunFlags(CLI::App& command, Flags& flags) {
+  const auto repeatable = [&](const char* name, std::vector<std::string>& values, const char* type,
+                              const char* help) {
+    return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  };
+  repeatable("--init", flags.init, "NODE", "A node to run once, first");
+  repeatable("--feed", flags.feeds, "NAME=VALUE", "A .npy file, or a value such as 2.5 or [1,2,4]")
+      ->check([](const std::string& feed) {
+        const bool named = feed.find('=') != std::string::npos && !feed.starts_with('=');
+        return named ? "" : "'" + feed + "' is not NAME=VALUE";
+      });
+  repeatable("--fetch", flags.fetches, "NAME", "A tensor to compute");
+  repeatable("--target", flags.targets, "NODE", "A node to run for its effect");
+  command.add_option("--steps", flags.steps, "How many times to run (default: 1)")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
+      ->type_name("N");
+  command.add_option("--out", flags.out, "Write the fetches as DIR/0.npy, DIR/1.npy...")
+      ->type_name("DIR");
+  command.add_option("--threads", flags.threads, "Threads to use (default: one for each core)")
+      ->check(CLI::Range(0, kMostThreads).description(""))
+      ->type_name("N");
+  command.add_option("--device", flags.device, "Where to run nodes that ask for no device")
+      ->check(CLI::IsMember({"cpu", "gpu"}, CLI::ignore_case));
+  command.callback([&flags] {
+    if (flags.fetches.empty() && flags.targets.empty() && flags.init.empty()) {
+      throw CLI::ValidationError(
+          "nothing to run: give --fetch or --target; `sluice inspect MODEL` lists them");
+    }
+  });
+}
+
+int Main(int argc, char** argv) {
+  Flags flags;
+  CLI::App app("Runs, times and inspects computational graphs.", "sluice");
+  app.require_subcommand(0, 1);
+  CLI::App* run = AddCommand(app, "run", "Run a graph, and print or save its results", flags);
+  AddRunFlags(*run, flags);
+  CLI::App* bench = AddCommand(app, "bench", "Time whole runs of a graph", flags);
+  AddRunFlags(*bench, flags);
+  bench->add_option("--seconds", flags.seconds, "How long to keep timing (default: 1)")
+      ->type_name("S");
+  bench->add_flag("--json", flags.json, "Print only the last line, which is JSON");
+  AddCommand(app, "inspect", "List a graph's inputs, outputs, variables and ops", flags);
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("run, bench or inspect");
+    if (!std::isfinite(flags.seconds) || flags.seconds < 0) {
+      throw CLI::ValidationError("--seconds", "it must be a finite number, 0 or more");
+    }
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return Report(std::string(error.what()) + " (see --help)", kWrongUsage);
+  }
+
+  const auto command = run->parsed()     ? sluice::cli::Run
+                       : bench->parsed() ? sluice::cli::Bench
+                                         : sluice::cli::Inspect;
+  command(flags, std::cout);
+  return std::cout.flush() ? 0 : Report("cannot write to standard output", kFailed);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return Main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return Report("out of memory", kFailed);
+  } catch (const std::exception& error) {
+    return Report(error.what(), kFailed);
+  }
+}

@@ -1,0 +1,134 @@
+// The `run` and `bench` commands.
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_format.h"
+#include "sluice/graph/formats/graph_file.h"
+#include "sluice/graph/formats/npy.h"
+#include "sluice/graph/message.h"
+#include "sluice/runtime/session.h"
+#include "sluice/tools/cli/commands.h"
+#include "sluice/tools/cli/feed_value.h"
+
+namespace sluice::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+double MicrosSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+// A model that is loaded and initialized, with the call that the flags describe.
+class Model {
+ public:
+  explicit Model(const Flags& flags)
+      : graph_(LoadGraph(flags.model)),
+        session_(graph_, {.threads = flags.threads, .device = absl::AsciiStrToUpper(flags.device)}),
+        call_(Prepare(flags)) {
+    if (flags.init.empty()) return;
+    session_.Prepare({.targets = {flags.init.begin(), flags.init.end()}})();
+  }
+
+  // Runs `count` times, and returns the last results.
+  std::vector<Tensor> Run(std::int64_t count) const {
+    for (; count > 1; --count) call_(feeds_);
+    return call_(feeds_);
+  }
+
+  double MicrosPerRun(std::int64_t count) const {
+    const Clock::time_point start = Clock::now();
+    Run(count);
+    return MicrosSince(start) / static_cast<double>(count);
+  }
+
+ private:
+  PreparedCall Prepare(const Flags& flags) {
+    Signature signature{.fetches = {flags.fetches.begin(), flags.fetches.end()},
+                        .targets = {flags.targets.begin(), flags.targets.end()}};
+    for (const std::string_view feed : flags.feeds) {
+      const std::string_view name = feed.substr(0, feed.find('='));
+      try {
+        const Output tensor = graph_[name];
+        signature.feeds.emplace_back(tensor);
+        feeds_.push_back(FeedValue(feed.substr(name.size() + 1), tensor.dtype()));
+      } catch (const Error& error) {
+        throw internal::Failure(error.code(), "--feed ", name, ": ", error.what());
+      }
+    }
+    return session_.Prepare(signature);
+  }
+
+  Graph graph_;
+  Session session_;
+  std::vector<Tensor> feeds_;
+  PreparedCall call_;
+};
+
+void SaveResults(const std::vector<Tensor>& results, const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw internal::Failure(ErrorCode::kFailedPrecondition, "cannot create the folder '",
+                            folder.string(), "': ", error.message());
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    SaveNpy(results[i], folder / (std::to_string(i) + ".npy"));
+  }
+}
+
+}  // namespace
+
+void Run(const Flags& flags, std::ostream& out) {
+  const std::vector<Tensor> results = Model(flags).Run(flags.steps);
+  if (!flags.out.empty()) {
+    SaveResults(results, flags.out);
+    return;
+  }
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    out << flags.fetches[i] << (results[i].shape().rank() > 1 ? " =\n" : " = ") << results[i]
+        << '\n';
+  }
+}
+
+// Samples in the way that tools/bench/c_api_timer.cc does, so that the figures can be compared.
+void Bench(const Flags& flags, std::ostream& out) {
+  constexpr std::size_t kFewestSamples = 5;
+  constexpr double kMicrosPerSample = 1000;
+  constexpr double kClockResolution = 1e-3;
+
+  const Clock::time_point start = Clock::now();
+  const Model model(flags);
+  model.Run(1);
+  const double first_result = MicrosSince(start);
+  model.Run(std::max<std::int64_t>(flags.steps, 3));
+  const double estimate = std::max(model.MicrosPerRun(2), kClockResolution);
+  const auto batch = static_cast<std::int64_t>(std::max(kMicrosPerSample / estimate, 1.0));
+
+  std::vector<double> samples;
+  const Clock::time_point begin = Clock::now();
+  while (samples.size() < kFewestSamples || MicrosSince(begin) < flags.seconds * 1e6) {
+    samples.push_back(model.MicrosPerRun(batch));
+  }
+  std::ranges::sort(samples);
+  const double median = samples[samples.size() / 2];
+
+  if (!flags.out.empty()) SaveResults(model.Run(1), flags.out);
+  if (!flags.json) {
+    out << absl::StrFormat("%d samples of %d runs; a run takes from %.3f to %.3f us\n",
+                           samples.size(), batch, samples.front(), samples.back());
+  }
+  out << absl::StrFormat("{\"median_us\": %.3f, \"first_result_us\": %.0f}\n", median,
+                         first_result);
+}
+
+}  // namespace sluice::cli
