@@ -30,5 +30,6 @@ sluice_library(
         "//runtime/cpu:thread_pool",
         "@deps//:abseil",
         "@deps//:highway",
+        "@deps//:onednn",
     ],
 )

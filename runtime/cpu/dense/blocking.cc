@@ -7,8 +7,8 @@ namespace sluice::cpu::dense {
 namespace {
 
 constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
-// Over one pass, a block's rows and its sums stay in the second-level cache.
-constexpr std::int64_t kPassBytes = 1024;
+// Over one pass, a block's rows, a panel and the sums stay in the second-level cache.
+constexpr std::int64_t kPanelBytes = 64 << 10;
 constexpr std::int64_t kMostColumns = 256;
 
 std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth) {
@@ -38,12 +38,14 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
     : rows_(Count(product.input_rows)),
       columns_(product.weights_columns.size),
       panel_columns_(routines.panel_columns),
-      row_blocks_(CeilDiv(rows_, kMostRows)),
+      row_blocks_(CeilDiv(rows_, packed ? kMostRows / 2 : kMostRows)),
       column_blocks_(CeilDiv(columns_, kMostColumns)) {
   const std::int64_t depth = Count(product.input_depth);
   // A single tile reads each weight once, and does best to stream through whole panels.
   const bool streams = packed && rows_ <= kTileRows;
-  passes_ = PassesOver(product.input_depth, streams ? depth + 1 : kPassBytes / element_bytes);
+  // Every block packs the panels that are not packed yet, so those blocks are taller and shallower.
+  const std::int64_t pass_depth = kPanelBytes / (panel_columns_ * element_bytes) / (packed ? 1 : 2);
+  passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth);
 
   const std::int64_t matrices = Count(product.output_batch);
   // Loading a vector of weights takes about as long as using it for two rows.
@@ -57,7 +59,7 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
     const bool can_cut_rows = row_blocks_ < CeilDiv(rows_, kTileRows);
     const bool can_cut_columns = column_blocks_ < CeilDiv(columns_, panel_columns_);
     if (!can_cut_rows && !can_cut_columns) break;
-    const bool tall = rows_ / row_blocks_ > 2 * columns_ / column_blocks_;
+    const bool tall = rows_ / row_blocks_ > (packed ? 2 : 8) * columns_ / column_blocks_;
     ++(can_cut_rows && (tall || !can_cut_columns) ? row_blocks_ : column_blocks_);
   }
   blocks_ = count();

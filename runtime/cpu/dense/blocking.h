@@ -27,13 +27,13 @@ struct Block {
 
 class Blocking {
  public:
-  static constexpr std::int64_t kMostRows = std::int64_t{16} * ProductRoutines::kTileRows;
+  static constexpr std::int64_t kMostRows = std::int64_t{32} * ProductRoutines::kTileRows;
 
   // `packed` tells whether the weights are already in panels.
   Blocking(const Product& product, const ProductRoutines& routines, std::int64_t element_bytes,
            bool packed, int threads);
 
-  // There is at least one, and none is deeper than the first.
+  // There is at least one, and none is deeper than the last.
   const std::vector<Pass>& passes() const { return passes_; }
 
   int tasks() const { return tasks_; }

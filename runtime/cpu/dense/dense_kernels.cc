@@ -1,6 +1,7 @@
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
 
 #include "sluice/runtime/cpu/dense/channelwise.h"
+#include "sluice/runtime/cpu/dense/onednn_products.h"
 #include "sluice/runtime/cpu/dense/operands.h"
 #include "sluice/runtime/cpu/dense/product.h"
 #include "sluice/runtime/cpu/dense/tiled_product.h"
@@ -8,13 +9,54 @@
 
 namespace sluice::cpu {
 
+namespace {
+
 using internal::BoundInstruction;
 using internal::Kernel;
+
+// On ordinary products both oneDNN and our tiles come within a few percent of the processor's peak.
+// The tiles then win, since they take microseconds to set up where oneDNN takes milliseconds, and a
+// tenth of its time to call. These are the cases where oneDNN is clearly ahead. Constant weights
+// should go the same way at every batch size, so that they are packed once.
+
+bool OnednnIsFaster(const dense::Product& product, const dense::Operands& operands) {
+  const std::int64_t rows = Count(product.input_rows);
+  const std::int64_t weights = Count(product.input_depth) * product.weights_columns.size;
+  const double work = static_cast<double>(rows) * static_cast<double>(weights);
+  const bool unpacked = !operands.constant_weights;
+  // Tiles put columns across the lanes, which does not suit dot products.
+  const bool dot_products = product.weights_columns.size == 1 ||
+                            (unpacked && rows == 1 && product.weights_columns.stride != 1);
+  const bool transposed_input = product.input_depth[0].stride != 1;
+  return (dot_products && work >= 1e4) || (transposed_input && work >= 1e6) ||
+         (unpacked && weights >= 1'000'000);
+}
+
+bool OnednnIsFaster(const dense::Windows& windows) {
+  using dense::WindowAxis;
+  const std::int64_t group_channels = windows.channels / windows.groups;
+  const double work_per_image = static_cast<double>(windows.Volume(&WindowAxis::output)) *
+                                static_cast<double>(windows.Volume(&WindowAxis::extent) *
+                                                    group_channels * windows.filters);
+  if (windows.groups > 1) return !windows.is_depthwise() && work_per_image >= 1e5;
+  // oneDNN skips the padding, which tiles copy and multiply.
+  return windows.overhangs() && group_channels >= 16 && work_per_image >= 2e6;
+}
+
+}  // namespace
+
+bool DenseKernels::TriesOnednn(DType dtype, bool is_faster) const {
+  return dtype == DType::kFloat32 &&
+         (choice_ == Choice::kFastest ? is_faster : choice_ == Choice::kOnednn);
+}
 
 std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Matmul& matmul,
                                            const BoundInstruction& instruction) {
   const dense::Operands operands(instruction, matmul.epilogue);
   const dense::Product product = dense::MatmulProduct(instruction.inputs[0], instruction.inputs[1]);
+  if (TriesOnednn(operands.dtype, OnednnIsFaster(product, operands))) {
+    if (auto kernel = dense::MakeOnednnMatmul(product, operands, pool_, weights_)) return kernel;
+  }
   return dense::MakeTiledProduct(product, operands, pool_, weights_);
 }
 
@@ -22,13 +64,13 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Convolution& convolut
                                            const BoundInstruction& instruction) {
   const dense::Operands operands(instruction, convolution.epilogue);
   const dense::Windows windows(convolution.slides, instruction);
-  const std::int64_t group_channels = instruction.inputs[1].shape.end()[-2];
-  if (operands.dtype == DType::kFloat32 && group_channels == 1 &&
-      windows.filters == windows.channels) {
+  if (TriesOnednn(operands.dtype, OnednnIsFaster(windows))) {
+    if (auto kernel = dense::MakeOnednnConvolution(windows, operands, pool_, weights_)) return kernel;
+  }
+  if (operands.dtype == DType::kFloat32 && windows.is_depthwise()) {
     return dense::MakeChannelwise(dense::Fold::kWeightedSum, windows, operands, pool_);
   }
-  const dense::Product product = dense::ConvolutionProduct(windows, group_channels);
-  return dense::MakeTiledProduct(product, operands, pool_, weights_);
+  return dense::MakeTiledProduct(dense::ConvolutionProduct(windows), operands, pool_, weights_);
 }
 
 std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Pooling& pooling,

@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_CPU_DENSE_DENSE_KERNELS_H_
 #define SLUICE_RUNTIME_CPU_DENSE_DENSE_KERNELS_H_
 
+#include <cstdint>
 #include <memory>
 
 #include "sluice/ops/primitives/primitives.h"
@@ -14,7 +15,12 @@ namespace sluice::cpu {
 // several threads, and the pool must outlive the kernels.
 class DenseKernels {
  public:
-  explicit DenseKernels(ThreadPool& pool) : pool_(pool) {}
+  // Which code does a float32 matmul or convolution, where both can. The choices other than
+  // kFastest are for testing and measuring.
+  enum class Choice : std::uint8_t { kFastest, kOnednn, kHighway };
+
+  explicit DenseKernels(ThreadPool& pool, Choice choice = Choice::kFastest)
+      : pool_(pool), choice_(choice) {}
 
   std::unique_ptr<internal::Kernel> Bind(const ir::prim::Matmul& matmul,
                                          const internal::BoundInstruction& instruction);
@@ -24,7 +30,10 @@ class DenseKernels {
                                          const internal::BoundInstruction& instruction);
 
  private:
+  bool TriesOnednn(DType dtype, bool is_faster) const;
+
   ThreadPool& pool_;
+  Choice choice_;
   WeightCache weights_;
 };
 

@@ -1,6 +1,5 @@
 #include "sluice/runtime/cpu/dense/product.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <ranges>
 
@@ -69,8 +68,9 @@ Product MatmulProduct(const internal::BoundView& a, const internal::BoundView& b
   return product;
 }
 
-Product ConvolutionProduct(const Windows& windows, std::int64_t group_channels) {
-  const std::int64_t groups = windows.channels == 0 ? 1 : windows.channels / group_channels;
+Product ConvolutionProduct(const Windows& windows) {
+  const std::int64_t groups = windows.groups;
+  const std::int64_t group_channels = windows.channels / groups;
   const std::int64_t group_filters = windows.filters / groups;
   Product product{.input_batch = {{groups, group_channels}},
                   .weights_batch = {{groups, group_filters}},
@@ -79,9 +79,7 @@ Product ConvolutionProduct(const Windows& windows, std::int64_t group_channels) 
                   .weights_columns = {group_filters, 1},
                   .output_row_stride = windows.filters};
   const bool reads_input = group_channels * windows.Volume(&WindowAxis::extent) > 0;
-  if (reads_input && std::ranges::any_of(windows.axes, &WindowAxis::overhangs)) {
-    product.padding = windows;
-  }
+  if (reads_input && windows.overhangs()) product.padding = windows;
 
   std::vector<Axis> rows;
   std::vector<Axis> depth = {{group_channels, 1}};

@@ -45,7 +45,7 @@ struct Product {
 
 Product MatmulProduct(const internal::BoundView& a, const internal::BoundView& b);
 // A row is an output position, the depth is its window, and the batch is the groups.
-Product ConvolutionProduct(const Windows& windows, std::int64_t group_channels);
+Product ConvolutionProduct(const Windows& windows);
 
 }  // namespace sluice::cpu::dense
 

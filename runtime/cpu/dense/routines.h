@@ -23,6 +23,8 @@ struct Strip {
   // The start of each row of the input.
   std::span<const std::byte* const> rows;
   std::span<const Segment> segments;
+  // The length of the segments together.
+  std::int64_t depth;
   std::int64_t input_step;
 
   // One row for each step of each segment. Rows are dense, and readable up to a multiple of
@@ -37,11 +39,11 @@ struct Strip {
   bool resumes;
   Finish finish;
 
-  // What the next strip will read, to be fetched into the cache meanwhile.
-  std::span<const std::byte> upcoming;
+  // The next strip's panel, if it is worth fetching into the cache meanwhile.
+  const std::byte* upcoming = nullptr;
 };
 
-// A matrix of weights, to be copied to a panel.
+// A matrix of weights, to be copied to a panel. Its rows or its columns are dense.
 struct PanelSource {
   const std::byte* first;
   std::int64_t depth, depth_stride;

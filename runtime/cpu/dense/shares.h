@@ -21,11 +21,12 @@ struct Range {
   friend bool operator==(const Range&, const Range&) = default;
 };
 
-// Part number `part` of [0, total), cut into `parts` whose sizes differ by at most 1.
+// Part number `part` of [0, total), cut into `parts` whose sizes differ by at most 1. The larger
+// ones come last, where the units being counted may be incomplete.
 constexpr Range Share(std::int64_t total, std::int64_t parts, std::int64_t part) {
-  const std::int64_t size = total / parts;
-  const std::int64_t larger = total % parts;
-  return {part * size + std::min(part, larger), (part + 1) * size + std::min(part + 1, larger)};
+  const std::int64_t smaller = parts - total % parts;
+  const auto edge = [&](std::int64_t i) { return i * (total / parts) + i - std::min(i, smaller); };
+  return {edge(part), edge(part + 1)};
 }
 
 // How many tasks to make of a job that takes one core about `cycles`. A short job is not worth

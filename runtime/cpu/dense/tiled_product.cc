@@ -32,7 +32,7 @@ class TiledProduct final : public internal::Kernel {
     if (operands.constant_weights && depth_ > 0) {
       PackConstantWeights(cache);
     } else {
-      const std::int64_t pass_depth = blocking_.passes().front().depth.size();
+      const std::int64_t pass_depth = blocking_.passes().back().depth.size();
       panel_bytes_ = RoundUp(Bytes(pass_depth * routines_.panel_columns), kCacheLine);
     }
   }
@@ -76,11 +76,8 @@ class TiledProduct final : public internal::Kernel {
             depth_stride, PanelColumns(column), column_stride};
   }
 
-  std::span<const std::byte> PackedPanel(const std::byte* matrix, Range depth,
-                                         std::int64_t column) const {
-    const std::int64_t stride = PanelStride(column);
-    return {matrix + Bytes(column * depth_ + depth.begin * stride),
-            static_cast<std::size_t>(Bytes(depth.size() * stride))};
+  const std::byte* PackedPanel(const std::byte* matrix, Range depth, std::int64_t column) const {
+    return matrix + Bytes(column * depth_ + depth.begin * PanelStride(column));
   }
 
   // Lays each distinct matrix out as one panel after another, each over the whole depth.
@@ -128,14 +125,14 @@ class TiledProduct final : public internal::Kernel {
   void UsePackedPanel(const Block& block, const Pass& pass, std::int64_t column,
                       Strip& strip) const {
     const std::byte* matrix = packed_.get() + Bytes(Offset(packed_batch_, block.matrix));
-    strip.panel = PackedPanel(matrix, pass.depth, column).data();
+    strip.panel = PackedPanel(matrix, pass.depth, column);
     strip.panel_stride = PanelStride(column);
     if (const std::int64_t next = column + strip.columns; next < block.columns.end) {
       strip.upcoming = PackedPanel(matrix, pass.depth, next);
     } else if (&pass != &blocking_.passes().back()) {
       strip.upcoming = PackedPanel(matrix, (&pass + 1)->depth, block.columns.begin);
     } else {
-      strip.upcoming = {};
+      strip.upcoming = nullptr;
     }
   }
 
@@ -170,6 +167,7 @@ class TiledProduct final : public internal::Kernel {
                 .output_stride = product_.output_row_stride};
     for (const Pass& pass : blocking_.passes()) {
       strip.segments = pass.segments;
+      strip.depth = pass.depth.size();
       strip.resumes = pass.depth.begin > 0;
       for (auto column = block.columns.begin; column < block.columns.end; column += strip.columns) {
         strip.columns = PanelColumns(column);

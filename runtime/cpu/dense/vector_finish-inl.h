@@ -28,15 +28,29 @@ HWY_INLINE Floats Clamp(Floats value, Floats lower, Floats upper) {
   return hn::Min(upper, hn::Max(lower, value));
 }
 
-// Finishes and stores the first `count` lanes of `value`, which belong at output[element], in
-// `column`.
-HWY_INLINE void StoreFinished(Floats value, const Finish& finish, float* output,
-                              std::int64_t element, std::int64_t column, std::int64_t count) {
-  if (finish.bias) value = hn::Add(value, hn::LoadN(kFloats, finish.bias + column, count));
-  if (finish.residual) value = hn::Add(value, hn::LoadN(kFloats, finish.residual + element, count));
-  value = Clamp(value, hn::Set(kFloats, finish.lower), hn::Set(kFloats, finish.upper));
-  hn::StoreN(value, kFloats, output + element, count);
-}
+// Finishes and stores vectors of which only `count` lanes are wanted, those from `column` on.
+class PartFinisher {
+ public:
+  HWY_INLINE PartFinisher(const Finish& finish, std::int64_t column, std::int64_t count)
+      : bias_(finish.bias ? hn::LoadN(kFloats, finish.bias + column, count) : hn::Set(kFloats, -0.F)),
+        lower_(hn::Set(kFloats, finish.lower)),
+        upper_(hn::Set(kFloats, finish.upper)),
+        residual_(finish.residual),
+        count_(count) {}
+
+  HWY_INLINE void Store(Floats value, float* output, std::int64_t element) const {
+    value = hn::Add(value, bias_);
+    if (residual_) value = hn::Add(value, hn::LoadN(kFloats, residual_ + element, count_));
+    hn::StoreN(Clamp(value, lower_, upper_), kFloats, output + element, count_);
+  }
+
+ private:
+  // Without a bias it is -0, which alone leaves the sign of a zero as it is.
+  Floats bias_;
+  Floats lower_, upper_;
+  const float* residual_;
+  std::int64_t count_;
+};
 
 // Adds to a tile the floats at `addend`, whose rows are `stride` apart.
 template <int kRows, int kVectors>

@@ -64,7 +64,7 @@ HWY_INLINE void FoldTile(const Sweep& sweep, std::int64_t window, std::int64_t c
   if constexpr (kWhole) {
     StoreFinished(totals, sweep.finish, output, element, channel, sweep.channels);
   } else {
-    StoreFinished(totals[0][0], sweep.finish, output, element, channel, count);
+    PartFinisher(sweep.finish, channel, count).Store(totals[0][0], output, element);
   }
 }
 

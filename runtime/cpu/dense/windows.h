@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_CPU_DENSE_WINDOWS_H_
 #define SLUICE_RUNTIME_CPU_DENSE_WINDOWS_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -26,6 +27,8 @@ struct WindowAxis {
   std::int64_t stride = 1;
   std::int64_t dilation = 1;
   std::int64_t pad = 0;
+
+  friend bool operator==(const WindowAxis&, const WindowAxis&) = default;
 };
 
 // The geometry of a convolution or a pooling.
@@ -37,10 +40,16 @@ struct Windows {
     return axes[0].*field * axes[1].*field * axes[2].*field;
   }
 
+  bool overhangs() const { return std::ranges::any_of(axes, &WindowAxis::overhangs); }
+  // Whether each channel of the output comes from the same channel of the input.
+  bool is_depthwise() const { return channels == groups && filters == groups; }
+
   std::int64_t batch;
   std::int64_t channels;
   // The channels of the output.
   std::int64_t filters;
+  // Each group of filters reads its own group of channels.
+  std::int64_t groups;
   // Depth, height and width. Where there are fewer axes, the first ones have size 1.
   std::array<WindowAxis, 3> axes;
 };

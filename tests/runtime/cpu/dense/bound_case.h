@@ -14,6 +14,7 @@
 
 namespace sluice::cpu::testing {
 
+using Choice = DenseKernels::Choice;
 using Dims = std::vector<std::int64_t>;
 // Holds an element of any dtype. The values in these tests are small integers, so that every order
 // of summing gives exactly the same result.

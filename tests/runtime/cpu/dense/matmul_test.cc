@@ -69,7 +69,8 @@ ir::prim::Matmul AddOperands(BoundCase& bound, Random& random, const Dims& batch
 
 TEST_CASE("Matmul equals a plain reference") {
   ThreadPool pool(GENERATE(1, 3));
-  DenseKernels kernels(pool);
+  const auto choice = GENERATE(Choice::kHighway, Choice::kOnednn);
+  DenseKernels kernels(pool, choice);
   for (int seed = 0; seed < 500; ++seed) {
     Random random(seed);
     const DType dtype =
@@ -87,7 +88,7 @@ TEST_CASE("Matmul equals a plain reference") {
     if (dtype == DType::kFloat32 && k > 0 && random.OneIn(2)) {
       bound.SetFloat(static_cast<int>(random.Between(0, std::ssize(bound.inputs) - 1)), 0, NAN);
     }
-    CAPTURE(pool.threads(), seed, dtype, batch, m, k, n);
+    CAPTURE(pool.threads(), choice, seed, dtype, batch, m, k, n);
     REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, matmul)), Reference(bound)) == -1);
   }
 }
@@ -105,7 +106,7 @@ TEST_CASE("Integer matmul wraps around") {
 
 TEST_CASE("Threads can run one matmul kernel at once, each on its own values") {
   ThreadPool pool(3);
-  DenseKernels kernels(pool);
+  DenseKernels kernels(pool, GENERATE(Choice::kHighway, Choice::kOnednn));
   const std::int64_t size = GENERATE(20, 150);
   Random random(1);
   BoundCase shared(DType::kFloat32, random);
@@ -131,7 +132,7 @@ TEST_CASE("Threads can run one matmul kernel at once, each on its own values") {
 
 TEST_CASE("Kernels of different batch sizes share packed weights, while any of them lives") {
   ThreadPool pool(1);
-  DenseKernels kernels(pool);
+  DenseKernels kernels(pool, GENERATE(Choice::kHighway, Choice::kOnednn));
   Random random(2);
   const auto with_rows = [&](std::int64_t rows) {
     BoundCase bound(DType::kFloat32, random);
@@ -140,7 +141,7 @@ TEST_CASE("Kernels of different batch sizes share packed weights, while any of t
     bound.SetOutput({rows, 50});
     return bound;
   };
-  const BoundCase first = with_rows(1);
+  const BoundCase first = with_rows(20);
   BoundCase second = with_rows(30);
   second.inputs[1] = first.inputs[1];
   second.buffers[1] = first.buffers[1];

@@ -131,7 +131,8 @@ std::vector<Number> Pooled(const BoundCase& bound, const Geometry& geometry, Poo
 
 TEST_CASE("Convolution equals a plain reference") {
   ThreadPool pool(GENERATE(1, 3));
-  DenseKernels kernels(pool);
+  const auto choice = GENERATE(Choice::kHighway, Choice::kOnednn);
+  DenseKernels kernels(pool, choice);
   for (int seed = 0; seed < 500; ++seed) {
     Random random(seed);
     const DType dtype = RandomDType(random);
@@ -153,7 +154,7 @@ TEST_CASE("Convolution equals a plain reference") {
     bound.SetOutput(geometry.Shape(geometry.output, filters), convolution.epilogue);
     MaybeAddNan(bound, random.OneIn(2) && bound.inputs.size() > 2 ? 2 : 0, random);
 
-    CAPTURE(pool.threads(), seed, dtype, x_shape, weights_shape, geometry.output, geometry.pads);
+    CAPTURE(pool.threads(), choice, seed, dtype, x_shape, weights_shape, geometry.output, geometry.pads);
     REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, convolution)),
                             Convolved(bound, geometry, groups)) == -1);
   }
