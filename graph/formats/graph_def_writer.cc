@@ -100,7 +100,8 @@ class Writer {
     for (; !unwritten_.empty(); unwritten_.pop_front()) {
       EncodeFunction(*unwritten_.front(), *envelope_.mutable_library()->add_function());
     }
-    envelope_.mutable_versions()->set_producer(Producer(nodes));
+    const int producer = Producer(nodes);
+    envelope_.mutable_versions()->set_producer(producer);
     Emit(envelope_);
   }
 
