@@ -10,3 +10,32 @@ sluice_library(
         "//ops/primitives",
     ],
 )
+
+sluice_library(
+    name = "runtime",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "device.h",
+            "session.h",
+        ],
+    ),
+    hdrs = ["session.h"],
+    visibility = [
+        "//:__pkg__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = [
+        ":device",
+        "//graph",
+        "//ops",
+        "//runtime/compiler",
+        "//runtime/cpu",
+        "//runtime/cpu:thread_pool",
+        "//runtime/executor",
+    ],
+)

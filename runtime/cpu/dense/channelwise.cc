@@ -29,19 +29,44 @@ std::vector<Stretch> StretchesAlong(const WindowAxis& axis) {
   return stretches;
 }
 
+// Whole stretches of a row, edges and all, that fit the first-level cache.
+std::vector<Stretch> SlidesAlong(const WindowAxis& axis) {
+  constexpr std::int64_t kLongest = 32;
+  std::vector<Stretch> stretches(CeilDiv(axis.output, kLongest));
+  for (std::int64_t i = 0; i < std::ssize(stretches); ++i) {
+    stretches[i] = {Share(axis.output, std::ssize(stretches), i), {0, 1}};
+  }
+  return stretches;
+}
+
+// Null unless VectorSlideRoutine suits the work.
+SweepRoutine SlideRoutine(Fold fold, const Windows& windows, const Operands& operands) {
+  const auto& [depth, height, width] = windows.axes;
+  const bool suits = fold == Fold::kWeightedSum && !operands.residual && depth == WindowAxis{} &&
+                     height.extent <= 3 && height.always_meets_input() && width.extent == 3 &&
+                     width.dilation == 1;
+  return suits ? VectorSlideRoutine(width.stride, windows.channels) : nullptr;
+}
+
 class Channelwise final : public internal::Kernel {
  public:
   Channelwise(Fold fold, const Windows& windows, const Operands& operands, ThreadPool& pool)
       : windows_(windows),
         operands_(operands),
         pool_(pool),
-        routine_(operands.dtype == DType::kFloat32 ? VectorSweepRoutine(fold)
-                                                   : PlainSweepRoutine(fold, operands.dtype)),
-        stretches_(StretchesAlong(windows.axes[2])),
+        routine_(SlideRoutine(fold, windows, operands)),
+        slides_(routine_ != nullptr),
+        stretches_(slides_ ? SlidesAlong(windows.axes[2]) : StretchesAlong(windows.axes[2])),
         sweeps_(windows.batch * windows.axes[0].output * windows.axes[1].output *
                 std::ssize(stretches_)) {
+    if (!slides_) {
+      routine_ = operands.dtype == DType::kFloat32 ? VectorSweepRoutine(fold)
+                                                   : PlainSweepRoutine(fold, operands.dtype);
+    }
     std::int64_t most_taps = 1;
-    for (const WindowAxis& axis : windows.axes) most_taps *= std::min(axis.extent, axis.input);
+    for (const WindowAxis& axis : windows.axes) {
+      most_taps *= std::min(axis.extent, axis.input + 1);
+    }
     thread_bytes_ = RoundUp(most_taps * std::int64_t{sizeof(Tap)}, kCacheLine);
     const auto outputs = windows.batch * windows.Volume(&WindowAxis::output) * windows.channels;
     const double cycles = static_cast<double>(outputs) * static_cast<double>(most_taps + 2) / 4;
@@ -77,13 +102,14 @@ class Channelwise final : public internal::Kernel {
 
     for (const Stretch& stretch : stretches) {
       const std::int64_t x = stretch.positions.begin;
+      const std::int64_t column = slides_ ? 0 : width.start(x);
       Tap* tap = taps;
       for (std::int64_t i = z_taps.begin; i < z_taps.end; ++i) {
         const std::int64_t plane = image * depth.input + depth.start(z) + i * depth.dilation;
         for (std::int64_t j = y_taps.begin; j < y_taps.end; ++j) {
           const std::int64_t line = plane * height.input + height.start(y) + j * height.dilation;
           for (std::int64_t k = stretch.taps.begin; k < stretch.taps.end; ++k) {
-            *tap++ = {(line * width.input + width.start(x) + k * width.dilation) * channels,
+            *tap++ = {(line * width.input + column + k * width.dilation) * channels,
                       ((i * height.extent + j) * width.extent + k) * channels};
           }
         }
@@ -96,7 +122,9 @@ class Channelwise final : public internal::Kernel {
                 .input_step = width.stride * channels,
                 .weights = operands_.weights.In(memory),
                 .output = operands_.output.In(memory, element * operands_.element_bytes),
-                .finish = operands_.FinishAt(memory, element, 0)});
+                .finish = operands_.FinishAt(memory, element, 0),
+                .first_column = width.start(x),
+                .line_length = width.input});
     }
   }
 
@@ -104,6 +132,7 @@ class Channelwise final : public internal::Kernel {
   Operands operands_;
   ThreadPool& pool_;
   SweepRoutine routine_;
+  bool slides_;
   std::vector<Stretch> stretches_;
   std::int64_t sweeps_;
   std::int64_t thread_bytes_;

@@ -94,10 +94,7 @@ std::unique_ptr<internal::Kernel> MakeOnednnConvolution(const Windows& windows,
   Dims after;
   for (const WindowAxis& axis : axes) {
     // Its optimized code is not meant for windows that miss the input.
-    if (axis.TapsInside(0).size() == 0 || axis.TapsInside(axis.output - 1).size() == 0 ||
-        axis.dilation > axis.input) {
-      return nullptr;
-    }
+    if (!axis.always_meets_input()) return nullptr;
     strides.push_back(axis.stride);
     gaps.push_back(axis.dilation - 1);
     before.push_back(axis.pad);

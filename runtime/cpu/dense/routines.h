@@ -82,6 +82,11 @@ struct Sweep {
   const std::byte* weights;
   std::byte* output;
   Finish finish;
+
+  // For VectorSlideRoutine: the column of the input where the first window starts, which may be
+  // outside it, and the number of columns that it has.
+  std::int64_t first_column;
+  std::int64_t line_length;
 };
 
 using SweepRoutine = void (*)(const Sweep& sweep);
@@ -89,6 +94,10 @@ using SweepRoutine = void (*)(const Sweep& sweep);
 // For float32, in the widest vectors that this processor has.
 ProductRoutines VectorProductRoutines();
 SweepRoutine VectorSweepRoutine(Fold fold);
+// A quicker kWeightedSum, with no residual, for windows of three adjacent columns on one to three
+// lines of the input. Each tap is the start of a line, and the windows may hang over its ends. Null
+// if there is none for these sizes.
+SweepRoutine VectorSlideRoutine(std::int64_t stride, std::int64_t channels);
 
 // For the other dtypes, which have no Finish and no kWeightedSum. Integer products wrap around.
 ProductRoutines PlainProductRoutines(DType dtype);

@@ -28,6 +28,20 @@ HWY_INLINE Floats Clamp(Floats value, Floats lower, Floats upper) {
   return hn::Min(upper, hn::Max(lower, value));
 }
 
+// Stores fewer lanes than a whole vector. StoreN would use AVX2's masked store, which takes dozens of
+// cycles on AMD's processors.
+template <typename Tag>
+HWY_INLINE void StoreFirst(Tag tag, hn::Vec<Tag> value, float* to, std::int64_t count) {
+  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT) {
+    hn::StoreN(value, tag, to, count);
+  } else if constexpr (constexpr std::int64_t kHalf = hn::MaxLanes(Tag()) / 2; kHalf > 0) {
+    const hn::Half<Tag> half;
+    if (count < kHalf) return StoreFirst(half, hn::LowerHalf(half, value), to, count);
+    hn::StoreU(hn::LowerHalf(half, value), half, to);
+    StoreFirst(half, hn::UpperHalf(half, value), to + kHalf, count - kHalf);
+  }
+}
+
 // Finishes and stores vectors of which only `count` lanes are wanted, those from `column` on.
 class PartFinisher {
  public:
@@ -41,7 +55,7 @@ class PartFinisher {
   HWY_INLINE void Store(Floats value, float* output, std::int64_t element) const {
     value = hn::Add(value, bias_);
     if (residual_) value = hn::Add(value, hn::LoadN(kFloats, residual_ + element, count_));
-    hn::StoreN(Clamp(value, lower_, upper_), kFloats, output + element, count_);
+    StoreFirst(kFloats, Clamp(value, lower_, upper_), output + element, count_);
   }
 
  private:

@@ -20,6 +20,10 @@ struct WindowAxis {
   bool overhangs() const { return pad > 0 || reach() - pad > input; }
   // The taps of the window at `position` that fall on the input.
   Range TapsInside(std::int64_t position) const;
+  // If true, every window has such a tap.
+  bool always_meets_input() const {
+    return dilation <= input && TapsInside(0).size() > 0 && TapsInside(output - 1).size() > 0;
+  }
 
   std::int64_t input = 1;
   std::int64_t output = 1;

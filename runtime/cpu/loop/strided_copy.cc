@@ -57,6 +57,15 @@ void CopyLines(Grid to, Grid from, std::int64_t lines, std::int64_t bytes) {
   }
 }
 
+// Repeats one line, densely. Each round doubles what is there.
+template <std::int64_t kSize>
+void RepeatLine(Grid to, Grid from, Extent extent) {
+  CopyElements<kSize>(to, from, {1, extent.lanes});
+  for (std::int64_t done = 1; done < extent.lines; done *= 2) {
+    std::memcpy(to.At(done, 0), to.start, std::min(done, extent.lines - done) * to.line_stride);
+  }
+}
+
 // Repeats one element along each dense line of at least a vector.
 template <std::int64_t kSize>
 void FillLines(Grid to, Grid from, std::int64_t lines, std::int64_t bytes) {
@@ -127,6 +136,10 @@ void Copy(const Step& step, Bases bases, Extent extent) {
   }
 
   const std::int64_t bytes = extent.lanes * kSize;
+  if (to.lane_stride == kSize && to.line_stride == bytes && from.line_stride == 0 &&
+      extent.lines > extent.lanes) {
+    return RepeatLine<kSize>(to, from, extent);
+  }
   if (to.lane_stride == kSize && bytes >= kVectorBytes) {
     if (from.lane_stride == kSize) return CopyLines(to, from, extent.lines, bytes);
     if constexpr (kSize < kVectorBytes) {

@@ -134,7 +134,7 @@ Tiling TileElements(const BoundLoop& loop) {
   const std::int64_t capacity = Capacity(loop);
   Axis& lanes = axes.back();
   Axis* lines = TransposedAxis(axes);
-  Cut(lanes, kByLane, lines == nullptr ? capacity : capacity / std::min(lines->size, kMinLines));
+  Cut(lanes, kByLane, lines == nullptr ? capacity : capacity / std::clamp<std::int64_t>(lines->size, 1, kMinLines));
   if (lines == nullptr) lines = &LongAxis({axes.data(), &lanes}, 4 * kGranule / lanes.step);
   Cut(*lines, kByLine, capacity / lanes.step);
   return {.lines = *lines, .lanes = lanes, .group_axes = std::move(axes)};

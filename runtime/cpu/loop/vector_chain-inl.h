@@ -6,112 +6,68 @@
 #define SLUICE_RUNTIME_CPU_LOOP_VECTOR_CHAIN_INL_H_
 #endif
 
-#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <type_traits>
 
 #include "hwy/highway.h"
 #include "sluice/runtime/cpu/loop/step.h"
-#include "sluice/runtime/cpu/loop/vector_lines-inl.h"
+#include "sluice/runtime/cpu/loop/vector_block-inl.h"
 #include "sluice/runtime/cpu/loop/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::cpu::HWY_NAMESPACE {
 
-// Replaces each vector `x` of the accumulator with an expression of it and of its number `i`. The
-// loop must be unrolled for the accumulator to stay in registers.
-#define SLUICE_UPDATE(...)                                   \
-  _Pragma("GCC unroll 8") for (int i = 0; i < kVectors; ++i) { \
-    [[maybe_unused]] const Vector<T> x = accumulator[i];     \
-    accumulator[i] = __VA_ARGS__;                            \
-  }
-
-// The two cases of a code that reads `y` from memory.
-#define SLUICE_BINARY_CASES(code, ...)                                  \
-  case Link::code:                                                      \
-    SLUICE_UPDATE(__VA_ARGS__(x, LoadFirst(d, line_start + lane + i * Width(d), count))) \
-    break;                                                              \
-  case Link::code##Repeated:                                            \
-    SLUICE_UPDATE(__VA_ARGS__(x, hn::Set(d, *line_start)))              \
-    break
-
-template <typename V>
-HWY_INLINE V Second(V /*x*/, V y) {
-  return y;
-}
-template <typename V>
-HWY_INLINE V SubFrom(V x, V y) {
-  return hn::Sub(y, x);
-}
-template <typename V>
-HWY_INLINE V DivInto(V x, V y) {
-  return hn::Div(y, x);
-}
-
-// Takes kVectors vectors of `count` elements each through the chain.
-template <typename T, int kVectors>
+// Takes the `count` elements from `lane` on through the chain, with a block B as the accumulator.
+template <typename T, typename B>
 HWY_INLINE void RunBlock(std::span<const Link> chain, Bases bases, std::int64_t line,
                          std::int64_t lane, std::int64_t count) {
-  const hn::ScalableTag<T> d;
-  Vector<T> accumulator[kVectors] = {};
+  B x = All<B>(T{0});
   for (const Link& link : chain) {
-    T* line_start = reinterpret_cast<T*>(bases[link.base] + link.offset + line * link.line_stride);
+    T* start = reinterpret_cast<T*>(bases[link.base] + link.offset + line * link.line_stride);
+    const auto each = [&]() HWY_ATTR { return LoadBlock<B>(start + lane, count); };
+    const auto one = [&]() HWY_ATTR { return All<B>(*start); };
+    // clang-format off
     switch (link.code) {
-      SLUICE_BINARY_CASES(kLoad, Second);
-      SLUICE_BINARY_CASES(kAdd, hn::Add);
-      SLUICE_BINARY_CASES(kSub, hn::Sub);
-      SLUICE_BINARY_CASES(kSubFrom, SubFrom);
-      SLUICE_BINARY_CASES(kMul, hn::Mul);
-      SLUICE_BINARY_CASES(kDiv, hn::Div);
-      SLUICE_BINARY_CASES(kDivInto, DivInto);
-      SLUICE_BINARY_CASES(kMax, MaxOrNaN);
-      SLUICE_BINARY_CASES(kMin, MinOrNaN);
-      case Link::kStore:
-        SLUICE_UPDATE((StoreFirst(x, d, line_start + lane + i * Width(d), count), x))
-        break;
-      case Link::kSquare:
-        SLUICE_UPDATE(hn::Mul(x, x))
-        break;
-      case Link::kNeg:
-        SLUICE_UPDATE(hn::Neg(x))
-        break;
-      case Link::kAbs:
-        SLUICE_UPDATE(hn::Abs(x))
-        break;
-      case Link::kSqrt:
-        SLUICE_UPDATE(hn::Sqrt(x))
-        break;
-      case Link::kExp:
-        if constexpr (std::is_same_v<T, float>) SLUICE_UPDATE(Exp(x))
-        break;
-      case Link::kTanh:
-        if constexpr (std::is_same_v<T, float>) SLUICE_UPDATE(Tanh(x))
-        break;
-      default:
-        __builtin_unreachable();
+      case Link::kLoad: x = each(); break;
+      case Link::kLoadRepeated: x = one(); break;
+      case Link::kAdd: x = Add(x, each()); break;
+      case Link::kAddRepeated: x = Add(x, one()); break;
+      case Link::kSub: x = Sub(x, each()); break;
+      case Link::kSubRepeated: x = Sub(x, one()); break;
+      case Link::kSubFrom: x = Sub(each(), x); break;
+      case Link::kSubFromRepeated: x = Sub(one(), x); break;
+      case Link::kMul: x = Mul(x, each()); break;
+      case Link::kMulRepeated: x = Mul(x, one()); break;
+      case Link::kDiv: x = Div(x, each()); break;
+      case Link::kDivRepeated: x = Div(x, one()); break;
+      case Link::kDivInto: x = Div(each(), x); break;
+      case Link::kDivIntoRepeated: x = Div(one(), x); break;
+      case Link::kMax: x = MaxOrNaN(x, each()); break;
+      case Link::kMaxRepeated: x = MaxOrNaN(x, one()); break;
+      case Link::kMin: x = MinOrNaN(x, each()); break;
+      case Link::kMinRepeated: x = MinOrNaN(x, one()); break;
+      case Link::kStore: StoreBlock(x, start + lane, count); break;
+      case Link::kSquare: x = Mul(x, x); break;
+      case Link::kNeg: x = Neg(x); break;
+      case Link::kAbs: x = Abs(x); break;
+      case Link::kSqrt: x = Sqrt(x); break;
+      case Link::kExp: if constexpr (std::is_same_v<T, float>) x = Exp(x); break;
+      case Link::kTanh: if constexpr (std::is_same_v<T, float>) x = Tanh(x); break;
+      default: __builtin_unreachable();
     }
+    // clang-format on
   }
 }
 
-#undef SLUICE_BINARY_CASES
-#undef SLUICE_UPDATE
-
 template <typename T>
-void RunChain(const Step& step, Bases bases, Extent extent) {
+HWY_FLATTEN void RunChain(const Step& step, Bases bases, Extent extent) {
   const std::span<const Link> chain = step.chain;
-  const std::int64_t width = Width(hn::ScalableTag<T>());
   for (std::int64_t line = 0; line < extent.lines; ++line) {
-    std::int64_t lane = 0;
-    for (; lane + 8 * width <= extent.lanes; lane += 8 * width) {
-      RunBlock<T, 8>(chain, bases, line, lane, width);
-    }
-    for (; lane + 2 * width <= extent.lanes; lane += 2 * width) {
-      RunBlock<T, 2>(chain, bases, line, lane, width);
-    }
-    for (; lane < extent.lanes; lane += width) {
-      RunBlock<T, 1>(chain, bases, line, lane, HWY_MIN(width, extent.lanes - lane));
-    }
+    ForEachBlock<T, EightVectors<T>, TwoVectors<T>>(
+        extent.lanes, [&]<typename B>(std::int64_t lane, std::int64_t count) HWY_ATTR {
+          RunBlock<T, B>(chain, bases, line, lane, count);
+        });
   }
 }
 

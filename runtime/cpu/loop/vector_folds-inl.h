@@ -11,7 +11,7 @@
 
 #include "hwy/highway.h"
 #include "sluice/runtime/cpu/loop/step.h"
-#include "sluice/runtime/cpu/loop/vector_lines-inl.h"
+#include "sluice/runtime/cpu/loop/vector_block-inl.h"
 #include "sluice/runtime/cpu/loop/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -53,17 +53,18 @@ template <typename Op>
 HWY_FLATTEN void FoldEachLine(const Step& step, Bases bases, Extent extent) {
   const typename Op::D d;
   using T = hn::TFromD<decltype(d)>;
+  constexpr std::int64_t kLanes = kWidth<Vector<T>, T>;
   const auto identity = hn::Set(d, Op::kIdentity);
   T* results = step.operands[0].Line<T>(bases, 0);
   for (std::int64_t line = 0; line < extent.lines; ++line) {
     const T* values = step.operands[1].Line<T>(bases, line);
     const T* end = values + extent.lanes;
-    const auto load = [&](int i) HWY_ATTR { return hn::LoadU(d, values + i * Width(d)); };
+    const auto load = [&](int i) HWY_ATTR { return hn::LoadU(d, values + i * kLanes); };
     auto total = identity;
-    for (; end - values >= 4 * Width(d); values += 4 * Width(d)) {
+    for (; end - values >= 4 * kLanes; values += 4 * kLanes) {
       total = Op::Combine(total, CombineFour<Op>(load));
     }
-    for (; end - values >= Width(d); values += Width(d)) total = Op::Combine(total, load(0));
+    for (; end - values >= kLanes; values += kLanes) total = Op::Combine(total, load(0));
     if (values != end) total = Op::Combine(total, hn::LoadNOr(identity, d, values, end - values));
     results[line] = Op::OfLanes(total);
   }
@@ -71,18 +72,17 @@ HWY_FLATTEN void FoldEachLine(const Step& step, Bases bases, Extent extent) {
 
 template <typename Op>
 HWY_FLATTEN void FoldEachLane(const Step& step, Bases bases, Extent extent) {
-  const typename Op::D d;
-  using T = hn::TFromD<decltype(d)>;
+  using T = hn::TFromD<typename Op::D>;
   const std::int64_t pitch = step.operands[1].line_stride / static_cast<std::int64_t>(sizeof(T));
   T* results = step.operands[0].Line<T>(bases, 0);
   for (std::int64_t line = 0; line < extent.lines;) {
     const T* values = step.operands[1].Line<T>(bases, line);
     const bool four = line + 4 <= extent.lines;
-    ForEachVector(d, extent.lanes, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
-      const auto load = [&](int k) HWY_ATTR { return LoadFirst(d, values + k * pitch + i, n); };
+    ForEachBlock<T, Vector<T>>(extent.lanes, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
+      const auto load = [&](int k) HWY_ATTR { return LoadBlock<B>(values + k * pitch + i, n); };
       const auto more = four ? CombineFour<Op>(load) : load(0);
-      const auto total = line == 0 ? more : Op::Combine(LoadFirst(d, results + i, n), more);
-      StoreFirst(total, d, results + i, n);
+      const auto total = line == 0 ? more : Op::Combine(LoadBlock<B>(results + i, n), more);
+      StoreBlock(total, results + i, n);
     });
     line += four ? 4 : 1;
   }

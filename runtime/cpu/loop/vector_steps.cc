@@ -7,9 +7,9 @@
 #include "hwy/foreach_target.h"  // Must come before highway.h.
 // Each of these is compiled once for each instruction set.
 #include "hwy/highway.h"
+#include "sluice/runtime/cpu/loop/vector_block-inl.h"
 #include "sluice/runtime/cpu/loop/vector_chain-inl.h"
 #include "sluice/runtime/cpu/loop/vector_folds-inl.h"
-#include "sluice/runtime/cpu/loop/vector_lines-inl.h"
 #include "sluice/runtime/cpu/loop/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,32 +18,38 @@ namespace {
 
 using ir::ScalarOp;
 
-template <typename T, Vector<T> (*kFunction)(Vector<T>)>
+template <ScalarOp kOp, typename B>
+HWY_INLINE B Apply(B x) {
+  if constexpr (kOp == ScalarOp::kFloor) return Floor(x);
+  if constexpr (kOp == ScalarOp::kCeil) return Ceil(x);
+  if constexpr (kOp == ScalarOp::kRound) return Round(x);
+  if constexpr (kOp == ScalarOp::kExpm1) return Expm1(x);
+  if constexpr (kOp == ScalarOp::kLog) return Log(x);
+  if constexpr (kOp == ScalarOp::kLog1p) return Log1p(x);
+  if constexpr (kOp == ScalarOp::kErf) return Erf(x);
+}
+
+template <typename T, ScalarOp kOp>
 HWY_FLATTEN void MapLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
                          std::int64_t count) {
-  const hn::ScalableTag<T> d;
-  ForEachVector(d, count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
-    const auto x = LoadFirst(d, static_cast<const T*>(a) + i, n);
-    StoreFirst(kFunction(x), d, static_cast<T*>(result) + i, n);
+  ForEachBlock<T, FourVectors<T>>(count, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
+    const B x = LoadBlock<B>(static_cast<const T*>(a) + i, n);
+    StoreBlock(Apply<kOp>(x), static_cast<T*>(result) + i, n);
   });
 }
 
-template <typename T>
-LineFunction FindRounding(ScalarOp op) {
-  if (op == ScalarOp::kFloor) return MapLine<T, Floor<T>>;
-  if (op == ScalarOp::kCeil) return MapLine<T, Ceil<T>>;
-  if (op == ScalarOp::kRound) return MapLine<T, Round<T>>;
-  return nullptr;
+template <typename T, ScalarOp... kOps>
+LineFunction Pick(ScalarOp op) {
+  LineFunction found = nullptr;
+  ((found = op == kOps ? &MapLine<T, kOps> : found), ...);
+  return found;
 }
 
 LineFunction FunctionFor(ScalarOp op, DType operand) {
-  if (operand == DType::kFloat64) return FindRounding<double>(op);
+  using enum ScalarOp;
+  if (operand == DType::kFloat64) return Pick<double, kFloor, kCeil, kRound>(op);
   if (operand != DType::kFloat32) return nullptr;
-  if (op == ScalarOp::kExpm1) return MapLine<float, Expm1>;
-  if (op == ScalarOp::kLog) return MapLine<float, Log>;
-  if (op == ScalarOp::kLog1p) return MapLine<float, Log1p>;
-  if (op == ScalarOp::kErf) return MapLine<float, Erf>;
-  return FindRounding<float>(op);
+  return Pick<float, kFloor, kCeil, kRound, kExpm1, kLog, kLog1p, kErf>(op);
 }
 
 StepFunction ChainRunnerFor(DType dtype) {

@@ -1,0 +1,39 @@
+// Branches and loops that run inside a Session.
+//
+// The functions given to If and While are called once, at once, to build a body. The nodes that
+// they add run only when the body does, and cannot be used outside it. A body may use any tensor or
+// variable from outside, and every write in it happens whether or not a result needs it.
+#ifndef SLUICE_OPS_CONTROL_FLOW_H_
+#define SLUICE_OPS_CONTROL_FLOW_H_
+
+#include <functional>
+#include <vector>
+
+#include "sluice/graph/graph.h"
+#include "sluice/graph/shape.h"
+#include "sluice/ops/operand.h"
+
+namespace sluice {
+
+using Outputs = std::vector<Output>;
+
+// The results of `if_true` where the scalar `condition` holds, and otherwise those of `if_false`.
+// The two give the same number of results, with the same dtypes; shapes may differ.
+Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
+           const std::function<Outputs()>& if_false);
+
+struct WhileOptions {
+  // For each loop value, a shape that it has in every iteration, with -1 for a size that changes.
+  // If empty, each keeps the shape that it starts with.
+  std::vector<Shape> shapes;
+};
+
+// Starting from `initial`, replaces the values by what `body` gives for them, for as long as
+// `condition` holds, and gives the last values.
+Outputs While(const std::function<Output(const Outputs&)>& condition,
+              const std::function<Outputs(const Outputs&)>& body,
+              const std::vector<Operand>& initial, const WhileOptions& options = {});
+
+}  // namespace sluice
+
+#endif  // SLUICE_OPS_CONTROL_FLOW_H_

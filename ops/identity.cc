@@ -1,0 +1,68 @@
+#include "sluice/ops/identity.h"
+
+#include <cstddef>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sluice/ops/primitives/expansion.h"
+#include "sluice/ops/registration.h"
+
+namespace sluice {
+namespace {
+
+ir::Values Forward(ir::Expansion& op) { return op.inputs(); }
+
+void InferForward(Node& node) {
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (node.inputs[i].type().dtype != DType::kUnknown) node.outputs[i] = node.inputs[i].type();
+  }
+}
+
+// TensorFlow 1 puts a node called ".../read" after each variable, and it counts as the variable.
+ir::Values ExpandIdentity(ir::Expansion& op) {
+  const ir::Value& x = op.input(0);
+  const bool reads = x.dtype() == DType::kResource && op.attr<DType>("T") != DType::kResource &&
+                     !op.node().name.ends_with("/read");
+  return {reads ? op.environment().Read(x) : x};
+}
+
+OpDef Forwarding(std::string name) {
+  return {.name = std::move(name),
+          .inputs = {"input: T"},
+          .outputs = {"output: T"},
+          .expand = Forward,
+          .infer = InferForward};
+}
+
+const internal::Registration kOps({
+    {.name = "NoOp", .expand = Forward, .infer = InferForward},
+    {.name = "Identity",
+     .inputs = {"input: ref T"},
+     .outputs = {"output: T"},
+     .expand = ExpandIdentity,
+     .infer = InferForward},
+    {.name = "IdentityN",
+     .inputs = {"input: list T"},
+     .outputs = {"output: list T"},
+     .expand = Forward,
+     .infer = InferForward},
+    Forwarding("Snapshot"),
+    Forwarding("StopGradient"),
+});
+
+}  // namespace
+
+Output Identity(const Operand& x, std::string_view name) {
+  return AddOp("Identity", {x}, {}, name).output();
+}
+
+Operation Group(const Graph& graph, const std::vector<Operation>& operations, std::string_view name,
+                std::source_location location) {
+  return graph.AddNode({.op = "NoOp", .name = std::string(name), .control_inputs = operations},
+                       location);
+}
+
+}  // namespace sluice

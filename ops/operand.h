@@ -1,0 +1,67 @@
+#ifndef SLUICE_OPS_OPERAND_H_
+#define SLUICE_OPS_OPERAND_H_
+
+#include <concepts>
+#include <functional>
+#include <initializer_list>
+#include <source_location>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "sluice/graph/attr.h"
+#include "sluice/graph/graph.h"
+#include "sluice/graph/literal.h"
+#include "sluice/graph/tensor.h"
+
+namespace sluice {
+
+class Variable;
+
+// What ops and operators take: an Output, a Variable, or a value that becomes a constant. It also
+// notes the caller's line, for errors.
+//
+// A literal takes the dtype of the operand beside it, and it is an error if it cannot, as when an
+// integer tensor is multiplied by 0.5. A Tensor keeps its dtype.
+class Operand {
+ public:
+  using Location = std::source_location;
+
+  Operand(Output output, Location location = Location::current())
+      : source_(std::move(output)), location_(location) {}
+  // Reads the variable.
+  Operand(const Variable& variable, Location location = Location::current());
+  Operand(Tensor value, Location location = Location::current())
+      : source_(std::move(value)), location_(location) {}
+  template <ScalarLiteral T>
+  Operand(const T& scalar, Location location = Location::current())
+      : source_(Tensor(scalar)), is_literal_(true), location_(location) {}
+  Operand(std::initializer_list<Literal> list, Location location = Location::current())
+      : source_(Tensor(list)), is_literal_(true), location_(location) {}
+  template <Element T>
+  Operand(const std::vector<T>& values, Location location = Location::current())
+      : source_(Tensor(values)), is_literal_(true), location_(location) {}
+
+  // Exactly one of these is not null.
+  const Output* output() const { return std::get_if<Output>(&source_); }
+  const Tensor* value() const { return std::get_if<Tensor>(&source_); }
+  bool is_literal() const { return is_literal_; }
+  const Location& location() const { return location_; }
+
+ private:
+  std::variant<Output, Tensor> source_;
+  bool is_literal_ = false;
+  Location location_;
+};
+
+// Adds a node for any registered op, by TensorFlow's names for it and its attributes. It goes into
+// the graph of its operands, so one of them must be an Output or a Variable, and it takes its line
+// from the first.
+Operation AddOp(std::string_view op, const std::vector<Operand>& operands, Attrs attrs = {},
+                std::string_view name = {});
+
+}  // namespace sluice
+
+#endif  // SLUICE_OPS_OPERAND_H_

@@ -1,0 +1,71 @@
+#ifndef SLUICE_OPS_VARIABLE_H_
+#define SLUICE_OPS_VARIABLE_H_
+
+#include <iosfwd>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <string_view>
+
+#include "sluice/graph/dtype.h"
+#include "sluice/graph/graph.h"
+#include "sluice/graph/shape.h"
+#include "sluice/ops/operand.h"
+
+namespace sluice {
+
+struct VariableOptions {
+  // "Variable" if empty. A name that is taken gets a suffix.
+  std::string name;
+  // The dtype that a literal or Tensor initial value is converted to.
+  std::optional<DType> dtype;
+};
+
+// A tensor whose value a Session keeps from run to run. This is a handle: a copy is the same
+// variable, and `Variable(other.Read())` is a new one.
+//
+// A read sees the last write that it depends on, or else the value at the start of the run. The
+// writes of one run happen in the order they were built, each on the result of the one before.
+class Variable {
+ public:
+  // A variable with the dtype and shape of `initial`. It has no value until initializer() has run.
+  explicit Variable(const Output& initial, const VariableOptions& options = {},
+                    std::source_location location = std::source_location::current());
+  explicit Variable(const Graph& graph, const Operand& initial, const VariableOptions& options = {});
+
+  const std::string& name() const { return handle_.operation().name(); }
+  DType dtype() const;
+  const Shape& shape() const { return handle_.shape(); }
+  const Output& handle() const { return handle_; }
+  // Sets the variable to its initial value.
+  const Operation& initializer() const { return initializer_; }
+
+  // Adds a node that reads the variable. Using a Variable as an operand does the same.
+  Output Read(std::source_location location = std::source_location::current()) const;
+  operator Output() const { return Read(handle_.operation().node().location); }
+
+  // Each adds a write, which happens when the result is run, and gives the new value. `value` must
+  // have the variable's shape.
+  Output Assign(const Operand& value) const;
+  Output AssignAdd(const Operand& value) const;
+  Output AssignSub(const Operand& value) const;
+
+ private:
+  Operation Write(std::string_view op, const Operand& value, std::string_view name = {}) const;
+  Output ReadAfter(const Operation& write) const;
+
+  Output handle_;
+  Operation initializer_;
+};
+
+// Prints as in `Variable("weights", shape=(3), dtype=float32)`.
+std::ostream& operator<<(std::ostream& out, const Variable& variable);
+
+// A node called "init" that runs the initializers of all the variables so far, also those of a
+// loaded graph. An initial value that reads another variable sees that variable's initial value.
+Operation GlobalVariablesInitializer(
+    const Graph& graph, std::source_location location = std::source_location::current());
+
+}  // namespace sluice
+
+#endif  // SLUICE_OPS_VARIABLE_H_

@@ -1,0 +1,40 @@
+// The passes from an expanded program to one that a plan can run, in the order they are applied.
+// Each is in the file of its name, takes time linear in the program, and leaves the bodies of If and
+// While to its caller.
+#ifndef SLUICE_RUNTIME_COMPILER_PASSES_H_
+#define SLUICE_RUNTIME_COMPILER_PASSES_H_
+
+#include "sluice/ops/primitives/program.h"
+#include "sluice/runtime/compiler/expand.h"
+#include "sluice/runtime/device.h"
+
+namespace sluice::compiler {
+
+// Keeps one of each set of equal small constants, and of equal instructions on equal inputs.
+void MergeDuplicates(ir::Program& program);
+
+// Drops the instructions that neither lead to a result nor can fail the run, and unused constants.
+void RemoveDeadCode(ir::Program& program);
+
+// Computes on `host` whatever follows from constants alone, unless it would take more memory than
+// they do.
+void FoldConstants(ir::Program& program, internal::Device& host);
+
+// Moves a scale, bias, residual and clamp into the float32 matmul or convolution before them. The
+// scale goes into the weights, so FoldConstants must follow.
+void FuseEpilogues(ir::Program& program);
+
+// Copies where needed, so that each result is a whole buffer of its own that an instruction writes
+// to memory given to it.
+void IsolateResults(ir::Program& program);
+
+// Turns every Map and Reduce into a Loop, merging as many as can share one pass over memory.
+void FuseLoops(ir::Program& program);
+
+// Arranges for variables to be overwritten by the last instructions, after everything that can fail
+// or reads their old values, and marks those updates as in place.
+void UpdateInPlace(Module& module, int feeds);
+
+}  // namespace sluice::compiler
+
+#endif  // SLUICE_RUNTIME_COMPILER_PASSES_H_

@@ -1,0 +1,46 @@
+#ifndef SLUICE_RUNTIME_COMPILER_PATTERN_H_
+#define SLUICE_RUNTIME_COMPILER_PATTERN_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "sluice/graph/dtype.h"
+#include "sluice/graph/tensor.h"
+#include "sluice/ops/primitives/builder.h"
+#include "sluice/runtime/compiler/prune.h"
+
+namespace sluice::compiler {
+
+// The values that a run starts from: a subgraph's feeds and then its variables, with null for a
+// variable that has no value.
+using Arguments = std::span<const Tensor* const>;
+
+// What a plan assumes of its arguments: their dtypes and ranks, the sizes that the graph fixes, and
+// of each open size only whether it is 0, 1 or more. Open sizes of different arguments that were
+// equal share a symbol, since that is what lets work on them fuse.
+class Pattern {
+ public:
+  // The pattern that `arguments` have. Throws if a feed does not suit the tensor that it is for.
+  Pattern(const Subgraph& subgraph, Arguments arguments);
+
+  // Whether `arguments` have this pattern. If they do, `symbols` holds the values of its symbols.
+  bool Match(Arguments arguments, std::vector<std::int64_t>& symbols) const;
+
+  // The type of each argument that has a value. The symbols are the first of the empty `table`.
+  std::vector<std::optional<ir::Type>> Types(ir::SizeTable& table) const;
+
+ private:
+  struct Slot {
+    DType dtype = DType::kUnknown;
+    // A size, or the complement (~) of a symbol's number.
+    std::vector<std::int64_t> dims;
+  };
+
+  std::vector<Slot> slots_;
+};
+
+}  // namespace sluice::compiler
+
+#endif  // SLUICE_RUNTIME_COMPILER_PATTERN_H_

@@ -1,0 +1,45 @@
+#ifndef SLUICE_RUNTIME_COMPILER_PRUNE_H_
+#define SLUICE_RUNTIME_COMPILER_PRUNE_H_
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sluice/graph/graph_state.h"
+#include "sluice/graph/node.h"
+
+namespace sluice::compiler {
+
+struct Request {
+  std::vector<Edge> feeds;
+  std::vector<Edge> fetches;
+  std::vector<const Node*> targets;
+};
+
+// The part of a graph that a request needs.
+struct Subgraph {
+  struct Body {
+    const Function* function;
+    std::vector<const Node*> nodes;
+  };
+  struct Variable {
+    std::string name;
+    const Node* declaration;
+  };
+
+  Request request;
+  // Here and in each body, every node comes after its inputs.
+  std::vector<const Node*> nodes;
+  std::map<std::string, Body, std::less<>> bodies;
+  // In order of name.
+  std::vector<Variable> variables;
+};
+
+// Keeps what the fetches and targets depend on, as far back as the feeds. Throws, listing them all,
+// if that includes ops that Sluice lacks, and if it includes a placeholder that is not fed.
+Subgraph Prune(const internal::GraphState& graph, Request request);
+
+}  // namespace sluice::compiler
+
+#endif  // SLUICE_RUNTIME_COMPILER_PRUNE_H_

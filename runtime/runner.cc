@@ -1,0 +1,117 @@
+#include "sluice/runtime/runner.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "sluice/runtime/cpu/flush_denormals.h"
+#include "sluice/runtime/executor/frame.h"
+
+namespace sluice::internal {
+
+using Update = compiler::Module::Update;
+
+struct Runner::Instance {
+  explicit Instance(std::shared_ptr<const CompiledPlan> plan)
+      : compiled(std::move(plan)),
+        sizes(*compiled->module.sizes),
+        frame(*compiled->plan, sizes),
+        staged(compiled->module.updates.size()) {}
+
+  std::shared_ptr<const CompiledPlan> compiled;
+  ir::SizeValues sizes;
+  executor::Frame frame;
+  // New values of variables, until the run has succeeded; and a probe's result.
+  std::vector<Tensor> staged;
+  Tensor answer;
+};
+
+class Runner::Locks {
+ public:
+  explicit Locks(const std::vector<Variable>& variables) : variables_(variables) {
+    for (const auto& [slot, is_written] : variables_) {
+      is_written ? slot->lock.lock() : slot->lock.lock_shared();
+    }
+  }
+  Locks(const Locks&) = delete;
+  Locks& operator=(const Locks&) = delete;
+  ~Locks() {
+    for (const Variable& variable : variables_) variable.slot->lock.unlock();
+  }
+
+ private:
+  std::span<const Variable> variables_;
+};
+
+Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
+  for (const auto& variable : plans.subgraph().variables) variables_.push_back({&store[variable.name]});
+  arguments_.resize(plans.subgraph().request.feeds.size() + variables_.size());
+  query_.arguments = arguments_;
+}
+
+Runner::~Runner() = default;
+
+void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches) {
+  const cpu::FlushDenormals mode;
+  // Only a plan tells which variables are written, and only their values tell which plan. So a run
+  // that finds it holds too weak a lock starts again.
+  for (bool is_locked = false; !is_locked;) {
+    const Locks locks(variables_);
+    auto argument = arguments_.begin();
+    for (const Tensor& feed : feeds) *argument++ = &feed;
+    for (const auto& [slot, is_written] : variables_) *argument++ = slot->value ? &*slot->value : nullptr;
+
+    Instance& instance = Resolve();
+    is_locked = true;
+    for (const Update& update : instance.compiled->module.updates) {
+      is_locked &= std::exchange(variables_[update.variable].is_written, true);
+    }
+    if (is_locked) Execute(instance, fetches);
+  }
+}
+
+Runner::Instance& Runner::Resolve() {
+  query_.answers.clear();
+  while (true) {
+    Instance& instance = Next();
+    for (int i = 0; i < std::ssize(query_.symbols); ++i) instance.sizes.Set(i, query_.symbols[i]);
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      if (arguments_[i] != nullptr) instance.frame.SetParameter(i, arguments_[i]->data());
+    }
+    if (!instance.compiled->module.is_probe) return instance;
+    instance.frame.SetResult(0, instance.answer);
+    instance.frame.Run();
+    query_.pattern = instance.compiled->pattern;
+    query_.answers.push_back(instance.answer.scalar<std::int64_t>());
+  }
+}
+
+Runner::Instance& Runner::Next() {
+  for (const auto& instance : instances_) {
+    if (instance->compiled->Serves(query_)) return *instance;
+  }
+  auto instance = std::make_unique<Instance>(plans_->Get(query_));
+  if (instances_.size() == PlanCache::kCapacity) instances_.erase(instances_.begin());
+  return *instances_.emplace_back(std::move(instance));
+}
+
+void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
+  const std::vector<Update>& updates = instance.compiled->module.updates;
+  std::size_t result = 0;
+  for (Tensor& fetch : fetches) instance.frame.SetResult(result++, fetch);
+  for (std::size_t i = 0; i < updates.size(); ++i) {
+    std::optional<Tensor>& value = variables_[updates[i].variable].slot->value;
+    instance.frame.SetResult(result++, updates[i].in_place && value ? *value : instance.staged[i]);
+  }
+  instance.frame.Run();
+  for (std::size_t i = 0; i < updates.size(); ++i) {
+    if (updates[i].in_place) continue;
+    variables_[updates[i].variable].slot->value = std::exchange(instance.staged[i], {});
+  }
+}
+
+}  // namespace sluice::internal

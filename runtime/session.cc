@@ -1,0 +1,113 @@
+#include "sluice/runtime/session.h"
+
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "sluice/graph/message.h"
+#include "sluice/ops/variable.h"
+#include "sluice/runtime/session_state.h"
+
+namespace sluice {
+namespace {
+
+using internal::CallKey;
+using internal::InvalidArgument;
+
+CallKey::Item Resolve(const Graph& graph, const Operation& operation, int index) {
+  if (operation.graph() != graph) {
+    throw InvalidArgument(operation.node(), " is not in this Session's graph");
+  }
+  return {&operation.node(), index};
+}
+
+CallKey::Item Resolve(const Graph& graph, const Endpoint::Target& target) {
+  if (const auto* output = std::get_if<Output>(&target)) {
+    return Resolve(graph, output->operation(), output->edge().index);
+  }
+  if (const auto* operation = std::get_if<Operation>(&target)) {
+    return Resolve(graph, *operation, CallKey::kWholeNode);
+  }
+  const auto& name = std::get<std::string>(target);
+  if (name.find(':') == std::string::npos) {
+    const Node* node = &graph.operation(name).node();
+    return {node, node->def != nullptr && node->outputs.empty() ? CallKey::kWholeNode : 0};
+  }
+  return Resolve(graph, graph[name]);
+}
+
+CallKey::Item ResolveFeed(const Graph& graph, const Endpoint& endpoint) {
+  const auto [node, index] = Resolve(graph, endpoint.target());
+  if (index == CallKey::kWholeNode || Edge{node, index}.type().dtype == DType::kResource) {
+    throw node->Blame(InvalidArgument("only a tensor can be fed, not an operation or a variable"));
+  }
+  return {node, index};
+}
+
+std::vector<CallKey::Item> ResolveAll(const Graph& graph, std::span<const Endpoint> endpoints) {
+  std::vector<CallKey::Item> items;
+  items.reserve(endpoints.size());
+  for (const Endpoint& endpoint : endpoints) items.push_back(Resolve(graph, endpoint.target()));
+  return items;
+}
+
+internal::SessionState& Require(const std::shared_ptr<internal::SessionState>& state) {
+  if (!state) throw internal::Failure(ErrorCode::kFailedPrecondition, "the Session was moved from");
+  return *state;
+}
+
+}  // namespace
+
+Endpoint::Endpoint(const Variable& variable) : target_(variable.handle()) {}
+
+std::vector<Tensor> PreparedCall::operator()(std::span<const Tensor> feeds) const {
+  return call_->Run(feeds);
+}
+
+Session::Session(const Graph& graph, const SessionOptions& options)
+    : state_(std::make_shared<internal::SessionState>(graph, options)) {}
+
+Session& Session::operator=(Session&& other) noexcept {
+  if (this != &other) {
+    Close();
+    state_ = std::move(other.state_);
+  }
+  return *this;
+}
+
+Session::~Session() { Close(); }
+
+Tensor Session::Run(const Endpoint& fetch, const std::vector<Feed>& feeds) const {
+  return std::move(Run(std::span(&fetch, 1), feeds)[0]);
+}
+
+std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
+                                 const std::vector<Feed>& feeds) const {
+  const Graph& graph = Require(state_).graph();
+  CallKey key{.fetches = ResolveAll(graph, fetches)};
+  std::vector<Tensor> values;
+  key.feeds.reserve(feeds.size());
+  values.reserve(feeds.size());
+  for (const Feed& feed : feeds) {
+    key.feeds.push_back(ResolveFeed(graph, feed.tensor));
+    values.push_back(feed.value);
+  }
+  return state_->CachedCall(std::move(key))->Run(values);
+}
+
+PreparedCall Session::Prepare(const Signature& signature) const {
+  const Graph& graph = Require(state_).graph();
+  CallKey key{.fetches = ResolveAll(graph, signature.fetches),
+              .targets = ResolveAll(graph, signature.targets)};
+  for (const Endpoint& feed : signature.feeds) key.feeds.push_back(ResolveFeed(graph, feed));
+  return PreparedCall(state_->NewCall(key));
+}
+
+void Session::Close() {
+  if (state_) state_->Close();
+}
+
+}  // namespace sluice

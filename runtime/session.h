@@ -1,0 +1,124 @@
+#ifndef SLUICE_RUNTIME_SESSION_H_
+#define SLUICE_RUNTIME_SESSION_H_
+
+#include <concepts>
+#include <initializer_list>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "sluice/graph/graph.h"
+#include "sluice/graph/tensor.h"
+
+namespace sluice {
+namespace internal {
+class Call;
+class SessionState;
+}  // namespace internal
+
+class Variable;
+
+// A tensor or a node to feed or run: a handle, or a name such as "c" or "c:0". A Variable stands
+// for its value, and adds no node to the graph.
+class Endpoint {
+ public:
+  using Target = std::variant<Output, Operation, std::string>;
+
+  Endpoint(Output output) : target_(std::move(output)) {}
+  Endpoint(Operation operation) : target_(std::move(operation)) {}
+  Endpoint(const Variable& variable);
+  template <std::convertible_to<std::string_view> Name>
+  Endpoint(const Name& name) : target_(std::string(name)) {}
+
+  const Target& target() const { return target_; }
+
+ private:
+  Target target_;
+};
+
+// A value for a placeholder, or for any other tensor, during one run. Its dtype must be the
+// tensor's, and its shape must fit.
+struct Feed {
+  Endpoint tensor;
+  Tensor value;
+};
+
+// What a prepared call takes, returns and runs.
+struct Signature {
+  std::vector<Endpoint> feeds;
+  std::vector<Endpoint> fetches;
+  // Nodes that are run for their effects.
+  std::vector<Endpoint> targets;
+};
+
+// A run whose names have been looked up: the fastest way to run. Calls are safe from several
+// threads, and throw once the Session is closed.
+class PreparedCall {
+ public:
+  // Takes the feeds and returns the fetches, in the signature's order.
+  std::vector<Tensor> operator()(std::span<const Tensor> feeds = {}) const;
+  std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const {
+    return (*this)(std::span(feeds.begin(), feeds.size()));
+  }
+
+ private:
+  friend class Session;
+  explicit PreparedCall(std::shared_ptr<internal::Call> call) : call_(std::move(call)) {}
+
+  std::shared_ptr<internal::Call> call_;
+};
+
+struct SessionOptions {
+  // The threads that one run may use, the caller's included. 0 means one for each core that the
+  // process may use. With 1, no thread is started.
+  int threads = 0;
+  // The device for nodes that ask for none, such as "CPU:0" or "GPU". It is an error if there is
+  // no such device. Empty leaves the choice to Sluice.
+  std::string device;
+  // Whether a node that asks for a missing device is an error. Otherwise it runs on the CPU.
+  bool strict_placement = false;
+  // If set, gets a line for each node of each new call: its name, op, device and the reason.
+  std::ostream* placement_log = nullptr;
+};
+
+// Runs a graph, and holds the values of its variables. The graph may grow meanwhile. All methods
+// are safe to call from several threads, and each run is atomic.
+//
+// Feeds are only borrowed for the call, and results never change afterwards. A run that throws
+// has changed no variable, and the Session stays usable.
+class Session {
+ public:
+  explicit Session(const Graph& graph, const SessionOptions& options = {});
+  Session(Session&&) noexcept = default;
+  Session& operator=(Session&& other) noexcept;
+  ~Session();
+
+  // Computes one tensor. For a node with no outputs, or an Operation, the result is empty.
+  Tensor Run(const Endpoint& fetch, const std::vector<Feed>& feeds = {}) const;
+  // Computes several in one run, and gives a result for each, in the order asked.
+  std::vector<Tensor> Run(std::span<const Endpoint> fetches,
+                          const std::vector<Feed>& feeds = {}) const;
+  std::vector<Tensor> Run(std::initializer_list<Endpoint> fetches,
+                          const std::vector<Feed>& feeds = {}) const {
+    return Run(std::span(fetches.begin(), fetches.size()), feeds);
+  }
+
+  // Throws if a name is wrong, a needed placeholder is not fed, or a needed op is unknown.
+  PreparedCall Prepare(const Signature& signature) const;
+
+  // Waits for runs in progress, then frees the variables, plans and threads. Closing again does
+  // nothing. The destructor closes too.
+  void Close();
+
+ private:
+  std::shared_ptr<internal::SessionState> state_;
+};
+
+}  // namespace sluice
+
+#endif  // SLUICE_RUNTIME_SESSION_H_

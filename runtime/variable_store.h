@@ -1,0 +1,37 @@
+#ifndef SLUICE_RUNTIME_VARIABLE_STORE_H_
+#define SLUICE_RUNTIME_VARIABLE_STORE_H_
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "sluice/graph/tensor.h"
+#include "sluice/runtime/read_write_lock.h"
+
+namespace sluice::internal {
+
+// The values of variables, by name. Safe to use from several threads.
+class VariableStore {
+ public:
+  // Whoever locks several does so in order of name.
+  struct Slot {
+    ReadWriteLock lock;
+    // Nothing else shares this tensor's memory, so a run can update it in place.
+    std::optional<Tensor> value;
+  };
+
+  // Adds an empty slot if there is none. It lasts as long as the store.
+  Slot& operator[](const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    return slots_[name];
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Slot> slots_;
+};
+
+}  // namespace sluice::internal
+
+#endif  // SLUICE_RUNTIME_VARIABLE_STORE_H_
