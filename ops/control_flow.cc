@@ -126,6 +126,9 @@ Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
                 InvalidArgument("one branch gives (", Join(dtypes), ") and the other (",
                                 Join(DTypesOf(no.results)), ")"));
   }
+  if (dtypes.empty()) {
+    throw Blame("If", location, InvalidArgument("the branches must give at least one result"));
+  }
   std::vector<Shape> shapes;
   shapes.reserve(dtypes.size());
   for (std::size_t i = 0; i < dtypes.size(); ++i) {
@@ -139,11 +142,7 @@ Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
                           {"Tout", dtypes},
                           {"output_shapes", shapes}}};
   internal::CaptureOuterNodes(graph, {&yes, &no}, spec, location);
-  const Operation node = graph.AddNode(std::move(spec), location);
-  if (dtypes.empty()) {
-    throw node.node().Blame(InvalidArgument("the branches must give at least one result"));
-  }
-  return node.outputs();
+  return graph.AddNode(std::move(spec), location).outputs();
 }
 
 Outputs While(const std::function<Output(const Outputs&)>& condition,

@@ -18,7 +18,7 @@ namespace sluice {
 using Outputs = std::vector<Output>;
 
 // The results of `if_true` where the scalar `condition` holds, and otherwise those of `if_false`.
-// The two give the same number of results, with the same dtypes; shapes may differ.
+// The two give the same number of results, at least one, with the same dtypes; shapes may differ.
 Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
            const std::function<Outputs()>& if_false);
 

@@ -20,9 +20,10 @@ using ir::ScalarOp;
 
 template <ScalarOp kOp, typename B>
 HWY_INLINE B Apply(B x) {
-  if constexpr (kOp == ScalarOp::kFloor) return Floor(x);
-  if constexpr (kOp == ScalarOp::kCeil) return Ceil(x);
-  if constexpr (kOp == ScalarOp::kRound) return Round(x);
+  // Where Highway emulates rounding, it loses the sign of a zero.
+  if constexpr (kOp == ScalarOp::kFloor) return CopySign(Floor(x), x);
+  if constexpr (kOp == ScalarOp::kCeil) return CopySign(Ceil(x), x);
+  if constexpr (kOp == ScalarOp::kRound) return CopySign(Round(x), x);
   if constexpr (kOp == ScalarOp::kExpm1) return Expm1(x);
   if constexpr (kOp == ScalarOp::kLog) return Log(x);
   if constexpr (kOp == ScalarOp::kLog1p) return Log1p(x);

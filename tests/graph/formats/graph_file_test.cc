@@ -20,7 +20,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/sources.h"
-#include "sluice/tests/graph/formats/scratch_folder.h"
+#include "sluice/tests/support/scratch_folder.h"
 
 namespace sluice {
 namespace {

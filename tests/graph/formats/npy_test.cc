@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "sluice/tests/graph/formats/scratch_folder.h"
+#include "sluice/tests/support/scratch_folder.h"
 
 namespace sluice {
 namespace {

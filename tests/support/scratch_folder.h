@@ -1,5 +1,5 @@
-#ifndef SLUICE_TESTS_GRAPH_FORMATS_SCRATCH_FOLDER_H_
-#define SLUICE_TESTS_GRAPH_FORMATS_SCRATCH_FOLDER_H_
+#ifndef SLUICE_TESTS_SUPPORT_SCRATCH_FOLDER_H_
+#define SLUICE_TESTS_SUPPORT_SCRATCH_FOLDER_H_
 
 #include <cstdlib>
 #include <filesystem>
@@ -48,4 +48,4 @@ class ScratchFolder {
 
 }  // namespace sluice::testing
 
-#endif  // SLUICE_TESTS_GRAPH_FORMATS_SCRATCH_FOLDER_H_
+#endif  // SLUICE_TESTS_SUPPORT_SCRATCH_FOLDER_H_

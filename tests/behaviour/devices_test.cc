@@ -1,0 +1,35 @@
+// Where nodes run.
+#include <catch2/catch_test_macros.hpp>
+#include <sstream>
+
+#include "sluice/sluice.h"
+#include "sluice/tests/support/expectations.h"
+
+namespace sluice {
+namespace {
+
+TEST_CASE("The spellings of a device mean the same") {
+  for (const char* name :
+       {"CPU:0", "/cpu:0", "/device:CPU:0", "/job:localhost/replica:0/task:0/device:CPU:0"}) {
+    const Graph g;
+    const Scope device = g.OnDevice(name);
+    std::ostringstream log;
+    const Session session(g, {.strict_placement = true, .placement_log = &log});
+    CHECK(session.Run(Constant(g, 1, "x")) == Tensor(1));
+    CHECK(log.str() == "x (Const): CPU:0, asked for\n");
+  }
+}
+
+TEST_CASE("A node that asks for a missing device runs on the CPU, unless placement is strict") {
+  const Graph g;
+  const Scope device = g.OnDevice("GPU:99");
+  const Output x = Constant(g, 1, "x");
+  std::ostringstream log;
+  CHECK(Session(g, {.placement_log = &log}).Run(x) == Tensor(1));
+  CHECK(log.str() == "x (Const): CPU:0, asked for /device:GPU:99, which is not available\n");
+  testing::CheckFails([&] { Session(g, {.strict_placement = true}).Run(x); },
+                      {"'x'", "GPU:99", "the devices are CPU:0"});
+}
+
+}  // namespace
+}  // namespace sluice

@@ -1,0 +1,135 @@
+#include <catch2/catch_test_macros.hpp>
+#include <vector>
+
+#include "sluice/sluice.h"
+#include "sluice/tests/support/expectations.h"
+
+namespace sluice {
+namespace {
+
+using testing::CheckFails;
+
+// Each test runs on the graph as it was built, and again as it loads from a file.
+struct Runs {
+  Tensor Result(const Output& fetch, const Tensor& fed) const {
+    const Graph loaded = ParseGraph(SerializeGraph(g));
+    std::vector<Tensor> results;
+    for (const Graph& graph : {g, loaded}) {
+      const Session session(graph);
+      session.Run(GlobalVariablesInitializer(graph));
+      results.push_back(session.Run(fetch.name(), {{"n", fed}}));
+    }
+    CHECK(results[0] == results[1]);
+    return results[0];
+  }
+
+  // Runs `body` for i in [0, limit), and gives the last value.
+  static Output Repeat(const Output& limit, const Operand& start,
+                       const std::function<Output(const Output& i, const Output& value)>& body,
+                       const WhileOptions& options = {}) {
+    return While([&](const Outputs& v) { return v[0] < limit; },
+                 [&](const Outputs& v) { return Outputs{v[0] + 1, body(v[0], v[1])}; },
+                 {Constant(limit.graph(), 0), start}, options)[1];
+  }
+
+  Graph g;
+  Output n = Placeholder(g, DType::kInt32, {}, "n");
+};
+
+TEST_CASE_METHOD(Runs, "Only the branch that is taken runs") {
+  const Output y = If(Equal(n, 0), [&] { return Outputs{n - 1}; },
+                      [&] { return Outputs{FloorDiv(12, n)}; })[0];
+  CHECK(Result(y, 0) == Tensor(-1));
+  CHECK(Result(y, 4) == Tensor(3));
+}
+
+TEST_CASE_METHOD(Runs, "Branches may differ in size and in rank") {
+  const Output sized = If(n > 2, [&] { return Outputs{Range(0, n)}; },
+                          [&] { return Outputs{Stack({n})}; })[0];
+  const Output ranked = If(n > 2, [&] { return Outputs{sized}; }, [&] { return Outputs{n}; })[0];
+  CHECK(Result(sized * 2, 3) == Tensor{0, 2, 4});
+  CHECK(Result(sized * 2, 2) == Tensor{4});
+  CHECK(Result(ranked, 3) == Tensor{0, 1, 2});
+  CHECK(Result(ranked, 2) == Tensor(2));
+}
+
+TEST_CASE_METHOD(Runs, "Loops and branches nest") {
+  const Output steps = While(
+      [&](const Outputs& v) { return v[0] > 1; },
+      [&](const Outputs& v) {
+        const Output next = If(Equal(v[0] % 2, 0), [&] { return Outputs{FloorDiv(v[0], 2)}; },
+                               [&] { return Outputs{3 * v[0] + 1}; })[0];
+        return Outputs{next, v[1] + 1};
+      },
+      {n, 0})[1];
+  CHECK(Result(steps, 27) == Tensor(111));
+  CHECK(Result(steps, 1) == Tensor(0));
+
+  const Output triangle = Repeat(n, 0, [&](const Output& i, const Output& total) {
+    return Repeat(i, total, [&](const Output& j, const Output& sum) { return sum + j * n; });
+  });
+  CHECK(Result(triangle, 5) == Tensor(50));
+}
+
+TEST_CASE_METHOD(Runs, "Loop values may swap and grow") {
+  const Outputs pair = While([&](const Outputs& v) { return v[1] < n; },
+                             [&](const Outputs& v) { return Outputs{v[1], v[0] + v[1]}; },
+                             {Constant(g, 0), 1});
+  CHECK(Result(Stack({pair[0], pair[1]}), 50) == Tensor{34, 55});
+
+  const auto append = [](const Output& i, const Output& list) {
+    return Concat({list, Stack({i * i})}, 0);
+  };
+  const Output squares = Repeat(n, {-1}, append, {.shapes = {{}, {-1}}});
+  CHECK(Result(squares, 4) == Tensor{-1, 0, 1, 4, 9});
+  CHECK(Result(squares, 0) == Tensor{-1});
+  CheckFails([&] { Repeat(n, {-1}, append); }, {"loop value 1", "(1)", "(2)"});
+
+  const Output text = Repeat(n, "", [](const Output&, const Output& s) { return s + "ab"; });
+  CHECK(Result(text, 3) == Tensor("ababab"));
+}
+
+TEST_CASE_METHOD(Runs, "An iteration sees the writes of the earlier ones") {
+  const Variable product(g, 1);
+  const Output last = Repeat(n, 0, [&](const Output& i, const Output& /*value*/) {
+    If(i > 0, [&] { return Outputs{product.Assign(product * (i + 1))}; },
+       [&] { return Outputs{i}; });
+    return i;
+  });
+  const Scope after = g.ControlDependencies({last});
+  CHECK(Result(product.Read(), 5) == Tensor(120));
+}
+
+TEST_CASE_METHOD(Runs, "A size that depends on values carries into later work") {
+  const Output x = Constant(g, {5, 1, 8, 3});
+  const Output picked = Gather(x, Squeeze(Where(x > n), {1}));
+  const Output y = picked * ShapeOf(picked)[0];
+  const Session session(g);
+  for (int round = 0; round < 2; ++round) {
+    CHECK(session.Run(y, {{n, 2}}) == Tensor{15, 24, 9});
+    CHECK(session.Run(y, {{n, 7}}) == Tensor{8});
+    CHECK(session.Run(y, {{n, 9}}).shape() == Shape{0});
+  }
+  const Output total = Repeat(n, 0, [&](const Output& i, const Output& sum) {
+    return sum + NumElements(Where(x > i));
+  });
+  CHECK(Result(total, 4) == Tensor(4 + 3 + 3 + 2));
+}
+
+TEST_CASE_METHOD(Runs, "Mistakes in control flow are errors") {
+  Output leaked;
+  If(n > 0, [&] { return Outputs{leaked = n + 1}; }, [&] { return Outputs{n}; });
+  CheckFails([&] { leaked + 1; }, {"only inside a branch or loop body"});
+  CheckFails([&] { If(n > 0, [&] { return Outputs{n}; }, [&] { return Outputs{n / 2}; }); },
+             {"int32", "float64"});
+  CheckFails([&] { If(n > 0, [] { return Outputs{}; }, [] { return Outputs{}; }); },
+             {"at least one result"});
+  const Output x = Constant(g, {1, 2});
+  const Output sum = Repeat(n, 0, [&](const Output& i, const Output& s) { return s + x[i]; });
+  const Session session(g);
+  CheckFails([&] { session.Run(sum, {{n, 3}}); }, {"StridedSlice", "2"});
+  CHECK(session.Run(sum, {{n, 2}}) == Tensor(3));
+}
+
+}  // namespace
+}  // namespace sluice

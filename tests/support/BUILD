@@ -1,0 +1,13 @@
+load("//tools/build:rules.bzl", "sluice_library")
+
+sluice_library(
+    name = "support",
+    testonly = True,
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
+    deps = [
+        "//graph",
+        "@deps//:catch2",
+    ],
+)
