@@ -18,3 +18,5 @@ sluice_shared_library(
     version_script = "//tools/build:exports.lds",
     deps = [":sluice"],
 )
+
+exports_files(["README.md"])

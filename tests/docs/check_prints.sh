@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs a program in an empty folder, and checks that it prints, in order, the text of each
+# "// prints TEXT" comment in its source. Usage: check_prints.sh PROGRAM SOURCE
+set -euo pipefail
+
+program=$(realpath "$1")
+mapfile -t promises < <(sed -n 's|.*// prints ||p' "$2")
+[[ ${#promises[@]} -gt 0 ]]
+cd "$(mktemp -d -p "$TEST_TMPDIR")"
+output=$("$program")
+echo "$output"
+for promise in "${promises[@]}"; do
+  if [[ $output != *"$promise"* ]]; then
+    echo "FAILED: missing or out of order: $promise"
+    exit 1
+  fi
+  output=${output#*"$promise"}
+done
