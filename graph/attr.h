@@ -26,9 +26,10 @@ struct OpaqueAttr {
 
 // The value of a node's attribute. Files do not say what an empty list is a list of, so any empty
 // list stands for all of them.
-using Attr = std::variant<std::int64_t, float, bool, std::string, DType, Shape, Tensor, FunctionName,
-                          std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
-                          std::vector<DType>, std::vector<Shape>, OpaqueAttr>;
+using Attr =
+    std::variant<std::int64_t, float, bool, std::string, DType, Shape, Tensor, FunctionName,
+                 std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
+                 std::vector<DType>, std::vector<Shape>, OpaqueAttr>;
 
 // A node's attributes, by name.
 using Attrs = std::vector<std::pair<std::string, Attr>>;

@@ -19,23 +19,15 @@ struct NamedDType {
 };
 
 constexpr auto kNames = std::to_array<NamedDType>({
-    {DType::kFloat16, "float16"},
-    {DType::kBFloat16, "bfloat16"},
-    {DType::kFloat32, "float32"},
-    {DType::kFloat64, "float64"},
-    {DType::kInt8, "int8"},
-    {DType::kInt16, "int16"},
-    {DType::kInt32, "int32"},
-    {DType::kInt64, "int64"},
-    {DType::kUint8, "uint8"},
-    {DType::kUint16, "uint16"},
-    {DType::kUint32, "uint32"},
-    {DType::kUint64, "uint64"},
-    {DType::kComplex64, "complex64"},
-    {DType::kComplex128, "complex128"},
-    {DType::kBool, "bool"},
-    {DType::kString, "string"},
-    {DType::kResource, "resource"},
+    {DType::kFloat16, "float16"},     {DType::kBFloat16, "bfloat16"},
+    {DType::kFloat32, "float32"},     {DType::kFloat64, "float64"},
+    {DType::kInt8, "int8"},           {DType::kInt16, "int16"},
+    {DType::kInt32, "int32"},         {DType::kInt64, "int64"},
+    {DType::kUint8, "uint8"},         {DType::kUint16, "uint16"},
+    {DType::kUint32, "uint32"},       {DType::kUint64, "uint64"},
+    {DType::kComplex64, "complex64"}, {DType::kComplex128, "complex128"},
+    {DType::kBool, "bool"},           {DType::kString, "string"},
+    {DType::kResource, "resource"},   {DType::kVariant, "variant"},
     {DType::kUnknown, "unknown"},
 });
 
@@ -61,6 +53,7 @@ DType DTypeNamed(std::string_view name) {
 }
 
 std::size_t SizeOf(DType dtype) {
+  if (dtype == DType::kVariant) return sizeof(void*);
   return internal::VisitDType(dtype, []<typename T> { return sizeof(T); });
 }
 

@@ -33,6 +33,7 @@ enum class DType : std::int32_t {
   kComplex128 = 18,
   kFloat16 = 19,
   kResource = 20,  // A variable's handle. No Tensor holds one.
+  kVariant = 21,   // A list of tensors, which exists only within a run.
   kUint32 = 22,
   kUint64 = 23,
 };

@@ -10,7 +10,8 @@ namespace {
 std::uint16_t RoundedUpperHalf(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   constexpr std::uint32_t kQuiet = 0x40;  // Rounding alone could turn a NaN into infinity.
-  return std::isnan(value) ? (bits >> 16U) | kQuiet : (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
+  return std::isnan(value) ? (bits >> 16U) | kQuiet
+                           : (bits + 0x7FFFU + ((bits >> 16U) & 1U)) >> 16U;
 }
 
 }  // namespace

@@ -104,6 +104,28 @@ Scope Graph::ControlDependencies(const std::vector<Operation>& operations) const
   });
 }
 
+void Graph::AddToCollection(std::string_view name, const Output& tensor) const {
+  state_->Collect(name, {NodeIn(*this, tensor), tensor.edge().index});
+}
+
+void Graph::AddToCollection(std::string_view name, const Operation& operation) const {
+  state_->Collect(name, {NodeIn(*this, operation), internal::kWholeNode});
+}
+
+std::vector<Output> Graph::CollectedOutputs(std::string_view name) const {
+  std::vector<Output> outputs;
+  for (const auto& [node, index] : state_->Collection(name)) {
+    if (index != internal::kWholeNode) outputs.emplace_back(Operation(*this, node), index);
+  }
+  return outputs;
+}
+
+std::vector<Operation> Graph::CollectedOperations(std::string_view name) const {
+  std::vector<Operation> operations;
+  for (const Edge& item : state_->Collection(name)) operations.emplace_back(*this, item.node);
+  return operations;
+}
+
 void Graph::Finalize() const { state_->Finalize(); }
 
 Operation::Operation(const Output& output) : Operation(output.operation()) {}

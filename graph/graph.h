@@ -71,6 +71,14 @@ class Graph {
   // Makes nodes run after `operations`.
   Scope ControlDependencies(const std::vector<Operation>& operations) const;
 
+  // Collections are named lists of tensors and nodes, which a .meta file keeps. An item is added
+  // at most once. ops/variable.h has the collections of variables.
+  void AddToCollection(std::string_view name, const Output& tensor) const;
+  void AddToCollection(std::string_view name, const Operation& operation) const;
+  // The items in the order they were added; none if there is no such collection.
+  std::vector<Output> CollectedOutputs(std::string_view name) const;
+  std::vector<Operation> CollectedOperations(std::string_view name) const;
+
   // Makes adding a node an error from now on, to catch a loop that grows the graph by mistake.
   void Finalize() const;
 

@@ -95,6 +95,58 @@ Node* GraphState::Insert(Node node, Function* function) {
   return &stored;
 }
 
+void GraphState::Replace(const Node& node, std::vector<Edge> results,
+                         std::vector<const Node*> effects) {
+  Node forward{.id = node.id,
+               .name = node.name,
+               .op = "IdentityN",
+               .def = FindOp("IdentityN"),
+               .inputs = std::move(results),
+               .control_inputs = std::move(effects),
+               .function = node.function,
+               .location = node.location};
+  Infer(forward);
+  const std::scoped_lock lock(mutex_);
+  if (!replacements_.emplace(&node, std::move(forward)).second) {
+    throw Failure(ErrorCode::kFailedPrecondition, "another thread is differentiating ", node);
+  }
+}
+
+const Node& GraphState::Current(const Node& node) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = replacements_.find(&node);
+  return found == replacements_.end() ? node : found->second;
+}
+
+void GraphState::Collect(std::string_view name, const Edge& item) {
+  if (item.node->function != nullptr) {
+    throw InvalidArgument(*item.node,
+                          " is inside a branch or loop body, so it cannot be collected");
+  }
+  const std::scoped_lock lock(mutex_);
+  Items& items = collections_[std::string(name)];
+  if (items.all.insert(item).second) items.in_order.push_back(item);
+}
+
+bool GraphState::IsCollected(std::string_view name, const Edge& item) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = collections_.find(name);
+  return found != collections_.end() && found->second.all.contains(item);
+}
+
+std::vector<Edge> GraphState::Collection(std::string_view name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = collections_.find(name);
+  return found == collections_.end() ? std::vector<Edge>() : found->second.in_order;
+}
+
+std::vector<std::string> GraphState::collection_names() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> names;
+  for (const auto& [name, items] : collections_) names.push_back(name);
+  return names;
+}
+
 Function* GraphState::AddFunction(std::string_view name) {
   const std::scoped_lock lock(mutex_);
   Function& function = functions_.emplace_back();

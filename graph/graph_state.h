@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -16,6 +17,13 @@
 
 namespace sluice::internal {
 
+// The index of an Edge that stands for its node, and not for one of the outputs.
+inline constexpr int kWholeNode = -1;
+
+// The collections of variables' handles, under TensorFlow's names.
+inline constexpr std::string_view kGlobalVariables = "variables";
+inline constexpr std::string_view kTrainableVariables = "trainable_variables";
+
 // The scopes that one thread has open.
 struct Scopes {
   std::string prefix;
@@ -24,6 +32,9 @@ struct Scopes {
   // The functions whose bodies are being built, innermost last. Until a body is finished, its
   // nodes may have inputs in the enclosing ones.
   std::vector<Function*> functions;
+  // The prefix of the innermost variable scope, and whether it reuses variables.
+  std::string variable_prefix;
+  bool reuses_variables = false;
 };
 
 // Owns a graph's nodes and functions, whose addresses never change. Safe to use from several
@@ -40,6 +51,13 @@ class GraphState {
   // until the graph is handed to anyone else.
   Node* Import(Node node, Function* function = nullptr);
 
+  // Makes `node` stand for `results` from now on, and wait for `effects`. Gradients use it to swap
+  // a loop, a branch or a call for one that also gives its inner values.
+  void Replace(const Node& node, std::vector<Edge> results, std::vector<const Node*> effects = {});
+
+  // What runs and is saved in the place of `node`: itself, or an IdentityN of its replacements.
+  const Node& Current(const Node& node) const;
+
   // Adds an empty function, called `name` or, if that is taken, `name` with a suffix.
   Function* AddFunction(std::string_view name);
 
@@ -49,6 +67,12 @@ class GraphState {
   // The top-level nodes and the functions, in the order they were added.
   std::vector<const Node*> nodes() const;
   std::vector<const Function*> functions() const;
+
+  // Adds `item` to a collection, unless it is there. Throws for a node inside a function.
+  void Collect(std::string_view name, const Edge& item);
+  bool IsCollected(std::string_view name, const Edge& item) const;
+  std::vector<Edge> Collection(std::string_view name) const;
+  std::vector<std::string> collection_names() const;
 
   Scopes scopes() const;
   // Lets `change` edit the calling thread's scopes, and returns what undoes that.
@@ -63,6 +87,11 @@ class GraphState {
   std::string file_envelope;
 
  private:
+  struct Items {
+    std::vector<Edge> in_order;
+    std::set<Edge> all;
+  };
+
   Node* Insert(Node node, Function* function);
   std::string ClaimNameLocked(std::string name);
 
@@ -73,6 +102,8 @@ class GraphState {
   std::unordered_map<std::string_view, const Function*> functions_by_name_;
   // For each name that has been asked for, the last suffix given to it.
   std::unordered_map<std::string, int> suffixes_;
+  std::unordered_map<const Node*, Node> replacements_;
+  std::map<std::string, Items, std::less<>> collections_;
   std::map<std::thread::id, Scopes> scopes_;
   bool finalized_ = false;
 };

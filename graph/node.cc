@@ -53,7 +53,9 @@ const Attr& Node::AttrLike(std::string_view key, const Attr& empty) const {
   const Attr* found = FindAttr(key);
   if (found == nullptr) throw internal::InvalidArgument("attribute '", key, "' is missing");
   if (found->index() == empty.index()) return *found;
-  if (IsEmptyList(*found) && IsEmptyList(empty)) return empty;
+  if (IsEmptyList(*found) && IsEmptyList(empty)) {
+    return empty;  // NOLINT(bugprone-return-const-ref-from-parameter): attr() passes a static.
+  }
   throw internal::InvalidArgument("attribute '", key, "' must be ", kAttrKinds[empty.index()],
                                   ", but is ", kAttrKinds[found->index()]);
 }

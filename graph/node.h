@@ -25,10 +25,12 @@ struct OpDef;
 // What is known of a tensor before anything runs.
 struct TensorType {
   DType dtype = DType::kUnknown;
-  // For a variable's handle, this is the shape of the variable.
+  // For a variable's handle, this is the shape of the variable, and for a list that of its items.
   Shape shape = Shape::Unknown();
   // For a short integer tensor, such as a shape, each element that is known. Otherwise empty.
   std::vector<std::optional<std::int64_t>> elements;
+  // For a variable's handle, the dtype of the variable.
+  DType held_dtype = DType::kUnknown;
 };
 
 // One output of a node.
@@ -41,7 +43,7 @@ struct Edge {
   // As in "layer/MatMul:0".
   std::string name() const;
 
-  friend bool operator==(const Edge&, const Edge&) = default;
+  friend auto operator<=>(const Edge&, const Edge&) = default;
 };
 
 struct Node {

@@ -13,6 +13,8 @@
 #include "sluice/graph/node.h"
 
 namespace sluice {
+class Backprop;
+
 namespace ir {
 class Expansion;
 struct Value;
@@ -66,6 +68,22 @@ struct OpDef {
   std::function<void(Node& node)> infer;
   // Whether the op changes state, so that a function runs it even if no result needs it.
   bool has_effect = false;
+
+  // Adds the nodes that give the gradients of the inputs; see ops/backprop.h. An op has either
+  // this or `no_gradient`.
+  std::function<void(Backprop&)> gradient;
+
+  // Why the op has no gradient. If that is because it is zero wherever it is defined, as for
+  // Floor or for ops on integers, use ZeroGradient from ops/backprop.h as `gradient` instead.
+  std::string no_gradient;
+
+  // Whether each element of the one output follows from those at its position in the inputs, which
+  // are broadcast together.
+  bool is_elementwise = false;
+
+  // If set, each node of this op has a hidden variable, such as a random counter, which starts with
+  // this value in each Session. Its handle is Environment::Handle(node).
+  std::function<Tensor(const Node& node)> initial_state;
 };
 
 namespace internal {

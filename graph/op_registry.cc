@@ -29,7 +29,7 @@ void RegisterOp(OpDef op) {
   Registry& registry = TheRegistry();
   const std::scoped_lock lock(registry.mutex);
   const std::string name = op.name;
-  if (!registry.ops.try_emplace(name, std::move(op)).second) {
+  if (!registry.ops.insert(std::pair(name, std::move(op))).second) {
     throw Failure(ErrorCode::kAlreadyExists, "there is already an op called ", name);
   }
 }

@@ -101,15 +101,14 @@ void CheckInput(const Node& node, const ArgDef& arg, int index, DType dtype, int
   }
   const DType wanted = DTypeOf(node, arg, position);
   if (dtype != wanted && dtype != DType::kUnknown) {
-    throw InvalidArgument("input '", arg.name, "' (", node.inputs[index].name(), ") must be ",
-                          wanted, ", but is ", dtype,
-                          kNumbers.contains(dtype) && kNumbers.contains(wanted)
-                              ? "; convert it with Cast"
-                              : "");
+    throw InvalidArgument(
+        "input '", arg.name, "' (", node.inputs[index].name(), ") must be ", wanted, ", but is ",
+        dtype,
+        kNumbers.contains(dtype) && kNumbers.contains(wanted) ? "; convert it with Cast" : "");
   }
   if (arg.rank >= 0 && rank >= 0 && rank != arg.rank) {
-    throw InvalidArgument("input '", arg.name, "' (", node.inputs[index].name(), ") must have rank ",
-                          arg.rank, ", but has rank ", rank);
+    throw InvalidArgument("input '", arg.name, "' (", node.inputs[index].name(),
+                          ") must have rank ", arg.rank, ", but has rank ", rank);
   }
 }
 

@@ -46,7 +46,8 @@ std::int64_t Shape::num_elements() const {
   std::int64_t count = 1;
   for (const std::int64_t size : dims()) {
     if (__builtin_mul_overflow(count, size, &count)) {
-      throw internal::Failure(ErrorCode::kResourceExhausted, "shape ", *this, " has more elements than 64 bits can count");
+      throw internal::Failure(ErrorCode::kResourceExhausted, "shape ", *this,
+                              " is too large to count in 64 bits");
     }
   }
   return count;

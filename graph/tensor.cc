@@ -63,7 +63,22 @@ Tensor Tensor::Borrow(DType dtype, const Shape& shape, const void* data) {
   return tensor;
 }
 
+Tensor Tensor::Holding(std::shared_ptr<const Opaque> object) {
+  const Opaque* const address = object.get();
+  auto held = std::make_shared<std::pair<const Opaque*, std::shared_ptr<const Opaque>>>(
+      address, std::move(object));
+  Tensor tensor = Borrow(DType::kVariant, {}, static_cast<const void*>(&held->first));
+  tensor.owner_ = std::move(held);
+  return tensor;
+}
+
+const Opaque& Tensor::opaque() const {
+  RequireDType(DType::kVariant);
+  return **static_cast<const Opaque* const*>(data_);
+}
+
 Tensor Tensor::Clone() const {
+  if (dtype_ == DType::kVariant) return Holding(opaque().shared_from_this());
   if (dtype_ != DType::kString) {
     Tensor clone = Allocate(dtype_, shape_, 0);
     if (num_elements_ > 0) std::memcpy(clone.data_, data_, num_bytes());

@@ -18,6 +18,12 @@
 
 namespace sluice {
 
+// What a variant scalar refers to, such as a list of tensors. Only ops define these.
+class Opaque : public std::enable_shared_from_this<Opaque> {
+ public:
+  virtual ~Opaque() = default;
+};
+
 // How a Tensor stores elements of type T. Strings are views of bytes that the tensor keeps.
 template <Element T>
 using Stored = std::conditional_t<kDTypeOf<T> == DType::kString, std::string_view, T>;
@@ -69,6 +75,10 @@ class Tensor {
         .Reshaped(shape);
   }
   static Tensor Borrow(DType dtype, const Shape& shape, const void* data);
+
+  // A variant scalar that keeps `object` alive, as do its clones; and the object of one.
+  static Tensor Holding(std::shared_ptr<const Opaque> object);
+  const Opaque& opaque() const;
 
   DType dtype() const { return dtype_; }
   const Shape& shape() const { return shape_; }

@@ -47,8 +47,8 @@ void Print(std::ostream& out, const Tensor& tensor, int axis, std::int64_t index
   }
   const std::int64_t size = tensor.shape()[axis];
   const bool shortened = tensor.num_elements() > kMostShownWhole && size > 2 * kEdge;
-  const std::string separator = std::string(rank - axis - 1, '\n') +
-                                std::string(axis + 1 == rank ? 1 : axis + 1, ' ');
+  const std::string separator =
+      std::string(rank - axis - 1, '\n') + std::string(axis + 1 == rank ? 1 : axis + 1, ' ');
   out << '[';
   for (std::int64_t i = 0; i < size; ++i) {
     if (i > 0) out << separator;

@@ -58,8 +58,8 @@ Function& BuildBody(const Graph& graph, std::string_view name,
   return body;
 }
 
-void CaptureOuterNodes(const Graph& graph, std::initializer_list<Function*> bodies, NodeSpec& caller,
-                       const std::source_location& location) {
+void CaptureOuterNodes(const Graph& graph, std::initializer_list<Function*> bodies,
+                       NodeSpec& caller, const std::source_location& location) {
   // For each captured tensor, how many were captured before it.
   std::map<std::pair<const Node*, int>, std::size_t> captured;
   const std::size_t own_parameters = (*bodies.begin())->parameters.size();
@@ -67,7 +67,8 @@ void CaptureOuterNodes(const Graph& graph, std::initializer_list<Function*> bodi
     for (const Node* node : std::vector(body->nodes)) {
       for (Edge& input : Unfinished(node).inputs) {
         if (input.node->function == body) continue;
-        const auto [entry, is_new] = captured.try_emplace({input.node, input.index}, captured.size());
+        const auto [entry, is_new] =
+            captured.try_emplace({input.node, input.index}, captured.size());
         if (is_new) {
           caller.inputs.emplace_back(Operation(graph, input.node), input.index);
           for (Function* each : bodies) AddParameter(graph, *each, input.type(), location);

@@ -23,8 +23,8 @@ Function& BuildBody(const Graph& graph, std::string_view name,
 // Finishes the bodies of the node `caller`. Each tensor from outside that any of them uses becomes
 // a further parameter of all of them, and a further input of `caller`. Control dependencies on
 // nodes outside move to `caller`.
-void CaptureOuterNodes(const Graph& graph, std::initializer_list<Function*> bodies, NodeSpec& caller,
-                       const std::source_location& location);
+void CaptureOuterNodes(const Graph& graph, std::initializer_list<Function*> bodies,
+                       NodeSpec& caller, const std::source_location& location);
 
 }  // namespace sluice::internal
 

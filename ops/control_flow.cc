@@ -73,7 +73,8 @@ const internal::Registration kOps({
 Shape Covering(const Shape& a, const Shape& b) {
   if (!a.has_rank() || a.rank() != b.rank()) return Shape::Unknown();
   std::vector<std::int64_t> dims(a.rank());
-  for (int axis = 0; axis < a.rank(); ++axis) dims[axis] = a[axis] == b[axis] ? a[axis] : Shape::kOpen;
+  for (int axis = 0; axis < a.rank(); ++axis)
+    dims[axis] = a[axis] == b[axis] ? a[axis] : Shape::kOpen;
   return dims;
 }
 
@@ -104,10 +105,11 @@ void RequireKept(const std::vector<TensorType>& kept, const std::vector<Edge>& e
   }
   for (std::size_t i = 0; i < kept.size(); ++i) {
     const TensorType& type = edges[i].type();
-    if (type.dtype == kept[i].dtype && Covering(type.shape, kept[i].shape) == kept[i].shape) continue;
+    if (type.dtype == kept[i].dtype && Covering(type.shape, kept[i].shape) == kept[i].shape)
+      continue;
     throw Blame("While", location,
-                InvalidArgument("loop value ", i, " is ", kept[i].dtype, " of shape ", kept[i].shape,
-                                ", but gets ", type.dtype, " of shape ", type.shape,
+                InvalidArgument("loop value ", i, " is ", kept[i].dtype, " of shape ",
+                                kept[i].shape, ", but gets ", type.dtype, " of shape ", type.shape,
                                 "; a shape that changes needs WhileOptions::shapes"));
   }
 }

@@ -15,7 +15,8 @@ OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, const cha
           .attrs = {{"T", dtypes}},
           .expand = [formula = std::move(formula)](Expansion& op) -> Values {
             return {Cast(formula(Widen(op.input(0))), op.node().outputs[0].dtype)};
-          }};
+          },
+          .is_elementwise = true};
 }
 
 OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, const char* output) {
@@ -26,7 +27,8 @@ OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, const c
           .expand = [formula = std::move(formula)](Expansion& op) -> Values {
             const Value x = Widen(op.input(0));
             return {Cast(formula(x, Widen(op.input(1))), op.node().outputs[0].dtype)};
-          }};
+          },
+          .is_elementwise = true};
 }
 
 UnaryFormula Unary(ScalarOp op) {

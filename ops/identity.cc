@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/ops/backprop.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/registration.h"
 
@@ -29,12 +30,14 @@ ir::Values ExpandIdentity(ir::Expansion& op) {
   return {reads ? op.environment().Read(x) : x};
 }
 
-OpDef Forwarding(std::string name) {
+OpDef Forwarding(std::string name, void (*gradient)(Backprop&)) {
   return {.name = std::move(name),
           .inputs = {"input: T"},
           .outputs = {"output: T"},
           .expand = Forward,
-          .infer = InferForward};
+          .infer = InferForward,
+          .gradient = gradient,
+          .is_elementwise = true};
 }
 
 const internal::Registration kOps({
@@ -43,14 +46,17 @@ const internal::Registration kOps({
      .inputs = {"input: ref T"},
      .outputs = {"output: T"},
      .expand = ExpandIdentity,
-     .infer = InferForward},
+     .infer = InferForward,
+     .gradient = PassGradient,
+     .is_elementwise = true},
     {.name = "IdentityN",
      .inputs = {"input: list T"},
      .outputs = {"output: list T"},
      .expand = Forward,
-     .infer = InferForward},
-    Forwarding("Snapshot"),
-    Forwarding("StopGradient"),
+     .infer = InferForward,
+     .gradient = PassGradient},
+    Forwarding("Snapshot", PassGradient),
+    Forwarding("StopGradient", ZeroGradient),
 });
 
 }  // namespace

@@ -72,7 +72,7 @@ Values ExpandReshape(Expansion& op) {
 }
 
 Values ExpandSqueeze(Expansion& op) {
-  Value x = op.input(0);
+  const Value& x = op.input(0);
   const auto& listed = op.attr<std::vector<std::int64_t>>("squeeze_dims");
   std::vector<bool> removed(x.rank());
   for (const std::int64_t given : listed) {

@@ -57,7 +57,8 @@ const internal::Registration kOps({
 
 Output Constant(const Graph& graph, const Tensor& value, std::string_view name,
                 std::source_location location) {
-  const Attrs attrs = {{"dtype", value.dtype()}, {"value", Attr(std::in_place_type<Tensor>, value)}};
+  const Attrs attrs = {{"dtype", value.dtype()},
+                       {"value", Attr(std::in_place_type<Tensor>, value)}};
   return graph.AddNode({.op = "Const", .attrs = attrs, .name = std::string(name)}, location)
       .output();
 }

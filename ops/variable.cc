@@ -23,7 +23,8 @@ Variable::Variable(const Graph& graph, const Operand& initial, const VariableOpt
   internal::GraphState& state = graph.state();
   const std::string name = state.ClaimName(options.name.empty() ? "Variable" : options.name);
   const Output* computed = initial.output();
-  const DType dtype = options.dtype.value_or(computed ? computed->dtype() : initial.value()->dtype());
+  const DType dtype =
+      options.dtype.value_or(computed ? computed->dtype() : initial.value()->dtype());
   Operand value = initial;
   try {
     if (!state.scopes().functions.empty()) {
@@ -42,9 +43,18 @@ Variable::Variable(const Graph& graph, const Operand& initial, const VariableOpt
   const Attrs attrs = {{"dtype", dtype},
                        {"shape", computed ? computed->shape() : initial.value()->shape()},
                        {"shared_name", name}};
-  handle_ = graph.AddNode({.op = "VarHandleOp", .attrs = attrs, .name = name + "/"}, value.location())
-                .output();
+  handle_ =
+      graph.AddNode({.op = "VarHandleOp", .attrs = attrs, .name = name + "/"}, value.location())
+          .output();
   initializer_ = Write("AssignVariableOp", value, "Assign");
+  graph.AddToCollection(internal::kGlobalVariables, handle_);
+  if (options.trainable) graph.AddToCollection(internal::kTrainableVariables, handle_);
+  for (const std::string& collection : options.collections)
+    graph.AddToCollection(collection, handle_);
+}
+
+bool Variable::trainable() const {
+  return handle_.graph().state().IsCollected(internal::kTrainableVariables, handle_.edge());
 }
 
 DType Variable::dtype() const { return handle_.operation().node().attr<DType>("dtype"); }
@@ -79,7 +89,8 @@ Operand::Operand(const Variable& variable, Location location)
 
 std::ostream& operator<<(std::ostream& out, const Variable& variable) {
   return out << "Variable(\"" << variable.name() << "\", shape=" << variable.shape()
-             << ", dtype=" << variable.dtype() << ')';
+             << ", dtype=" << variable.dtype()
+             << ", trainable=" << (variable.trainable() ? "true" : "false") << ')';
 }
 
 Operation GlobalVariablesInitializer(const Graph& graph, std::source_location location) {

@@ -6,6 +6,7 @@
 #include <source_location>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "sluice/graph/dtype.h"
 #include "sluice/graph/graph.h"
@@ -19,6 +20,10 @@ struct VariableOptions {
   std::string name;
   // The dtype that a literal or Tensor initial value is converted to.
   std::optional<DType> dtype;
+  // Whether it has gradients, and so whether optimizers change it.
+  bool trainable = true;
+  // Collections to add it to, beside those of global and of trainable variables.
+  std::vector<std::string> collections;
 };
 
 // A tensor whose value a Session keeps from run to run. This is a handle: a copy is the same
@@ -31,11 +36,13 @@ class Variable {
   // A variable with the dtype and shape of `initial`. It has no value until initializer() has run.
   explicit Variable(const Output& initial, const VariableOptions& options = {},
                     std::source_location location = std::source_location::current());
-  explicit Variable(const Graph& graph, const Operand& initial, const VariableOptions& options = {});
+  explicit Variable(const Graph& graph, const Operand& initial,
+                    const VariableOptions& options = {});
 
   const std::string& name() const { return handle_.operation().name(); }
   DType dtype() const;
   const Shape& shape() const { return handle_.shape(); }
+  bool trainable() const;
   const Output& handle() const { return handle_; }
   // Sets the variable to its initial value.
   const Operation& initializer() const { return initializer_; }
@@ -58,7 +65,7 @@ class Variable {
   Operation initializer_;
 };
 
-// Prints as in `Variable("weights", shape=(3), dtype=float32)`.
+// Prints as in `Variable("weights", shape=(3), dtype=float32, trainable=true)`.
 std::ostream& operator<<(std::ostream& out, const Variable& variable);
 
 // A node called "init" that runs the initializers of all the variables so far, also those of a

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "sluice/graph/message.h"
+#include "sluice/ops/backprop.h"
+#include "sluice/ops/operand.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/registration.h"
@@ -28,14 +30,18 @@ std::string Mismatch(const Node& write, const auto& wanted, const auto& given) {
                            ", but the value has shape ", given);
 }
 
-void InferDeclaration(Node& node) { node.outputs[0].shape = node.attr<Shape>("shape"); }
+void InferDeclaration(Node& node) {
+  node.outputs[0].shape = node.attr<Shape>("shape");
+  node.outputs[0].held_dtype = node.attr<DType>("dtype");
+}
 void InferRead(Node& node) { node.outputs[0].shape = node.inputs[0].type().shape; }
 void InferScalar(Node& node) { node.outputs[0].shape = {}; }
 
 void InferWrite(Node& node) {
   const Shape wanted = RequiredShape(node);
   const Shape& given = node.inputs[1].type().shape;
-  if (!wanted.IsCompatibleWith(given)) throw internal::InvalidArgument(Mismatch(node, wanted, given));
+  if (!wanted.IsCompatibleWith(given))
+    throw internal::InvalidArgument(Mismatch(node, wanted, given));
   for (TensorType& output : node.outputs) output.shape = wanted;
 }
 
@@ -122,7 +128,8 @@ const internal::Registration kOps({
      .inputs = {"resource: resource"},
      .outputs = {"value: dtype"},
      .expand = ExpandRead,
-     .infer = InferRead},
+     .infer = InferRead,
+     .gradient = PassGradient},
     ResourceWrite("AssignVariableOp", ExpandAssign, kTensorTypes),
     ResourceWrite("AssignAddVariableOp", ExpandUpdate<ir::ScalarOp::kAdd>, kNumbers),
     ResourceWrite("AssignSubVariableOp", ExpandUpdate<ir::ScalarOp::kSub>, kNumbers),
@@ -142,6 +149,11 @@ std::optional<std::string> internal::VariableName(const Node& node) {
   const auto& container = node.attr<std::string>("container");
   const auto& shared = node.attr<std::string>("shared_name");
   return (container.empty() ? "" : container + ":") + (shared.empty() ? node.name : shared);
+}
+
+Output internal::ValueOf(const Output& x) {
+  if (x.dtype() != DType::kResource) return x;
+  return AddOp("ReadVariableOp", {x}, {{"dtype", x.edge().type().held_dtype}}).output();
 }
 
 bool internal::IsInitializer(const Node& node) {

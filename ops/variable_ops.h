@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "sluice/graph/graph.h"
 #include "sluice/graph/node.h"
 
 namespace sluice::internal {
@@ -15,6 +16,9 @@ std::optional<std::string> VariableName(const Node& node);
 // Whether `node` gives a variable its initial value. As in TensorFlow, it is the assignment called
 // "<variable>/Assign".
 bool IsInitializer(const Node& node);
+
+// `x` itself, or if it is a variable's handle, a read of that variable.
+Output ValueOf(const Output& x);
 
 }  // namespace sluice::internal
 

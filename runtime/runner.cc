@@ -48,7 +48,8 @@ class Runner::Locks {
 };
 
 Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
-  for (const auto& variable : plans.subgraph().variables) variables_.push_back({&store[variable.name]});
+  for (const auto& variable : plans.subgraph().variables)
+    variables_.push_back({&store[variable.name]});
   arguments_.resize(plans.subgraph().request.feeds.size() + variables_.size());
   query_.arguments = arguments_;
 }
@@ -63,7 +64,8 @@ void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches) {
     const Locks locks(variables_);
     auto argument = arguments_.begin();
     for (const Tensor& feed : feeds) *argument++ = &feed;
-    for (const auto& [slot, is_written] : variables_) *argument++ = slot->value ? &*slot->value : nullptr;
+    for (const auto& [slot, is_written] : variables_)
+      *argument++ = slot->value ? &*slot->value : nullptr;
 
     Instance& instance = Resolve();
     is_locked = true;

@@ -29,19 +29,19 @@ CallKey::Item Resolve(const Graph& graph, const Endpoint::Target& target) {
     return Resolve(graph, output->operation(), output->edge().index);
   }
   if (const auto* operation = std::get_if<Operation>(&target)) {
-    return Resolve(graph, *operation, CallKey::kWholeNode);
+    return Resolve(graph, *operation, internal::kWholeNode);
   }
   const auto& name = std::get<std::string>(target);
   if (name.find(':') == std::string::npos) {
     const Node* node = &graph.operation(name).node();
-    return {node, node->def != nullptr && node->outputs.empty() ? CallKey::kWholeNode : 0};
+    return {node, node->def != nullptr && node->outputs.empty() ? internal::kWholeNode : 0};
   }
   return Resolve(graph, graph[name]);
 }
 
 CallKey::Item ResolveFeed(const Graph& graph, const Endpoint& endpoint) {
   const auto [node, index] = Resolve(graph, endpoint.target());
-  if (index == CallKey::kWholeNode || Edge{node, index}.type().dtype == DType::kResource) {
+  if (index == internal::kWholeNode || Edge{node, index}.type().dtype == DType::kResource) {
     throw node->Blame(InvalidArgument("only a tensor can be fed, not an operation or a variable"));
   }
   return {node, index};

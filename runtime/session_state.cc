@@ -105,7 +105,7 @@ Call::Call(std::shared_ptr<SessionState> session, const CallKey& key)
   for (const auto& [node, index] : key.feeds) request.feeds.push_back({node, index});
   for (const auto& [node, index] : key.targets) request.targets.push_back(node);
   for (const auto& [node, index] : key.fetches) {
-    if (index == CallKey::kWholeNode) {
+    if (index == kWholeNode) {
       gaps_.push_back(static_cast<int>(request.fetches.size() + gaps_.size()));
       request.targets.push_back(node);
     } else {
@@ -134,7 +134,8 @@ std::vector<Tensor> Call::Run(std::span<const Tensor> feeds) try {
   const auto use = session_->Use();
   const compiler::Request& request = plans_->subgraph().request;
   if (feeds.size() != request.feeds.size()) {
-    throw InvalidArgument("the call takes ", request.feeds.size(), " feeds, but got ", feeds.size());
+    throw InvalidArgument("the call takes ", request.feeds.size(), " feeds, but got ",
+                          feeds.size());
   }
   std::vector<Tensor> results;
   results.reserve(request.fetches.size() + gaps_.size());

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "sluice/graph/graph.h"
+#include "sluice/graph/graph_state.h"
 #include "sluice/runtime/compiler/place.h"
 #include "sluice/runtime/plan_cache.h"
 #include "sluice/runtime/read_write_lock.h"
@@ -23,9 +24,8 @@
 
 namespace sluice::internal {
 
-// A Signature with its names looked up. A whole node has the index kWholeNode.
+// A Signature with its names looked up. An index may be kWholeNode.
 struct CallKey {
-  static constexpr int kWholeNode = -1;
   using Item = std::pair<const Node*, int>;
 
   std::vector<Item> feeds;

@@ -129,7 +129,7 @@ class Writer {
       if (const auto found = extras.find(node->name); found != extras.end()) {
         message = *found->second;
       }
-      EncodeNode(*node, references, message);
+      EncodeNode(graph_.Current(*node), references, message);
       Emit(piece);
     }
   }
@@ -192,7 +192,8 @@ class Writer {
       if (value.type().dtype == DType::kResource) signature.set_is_stateful(true);
     }
     for (const Node* node : function.nodes) {
-      if (!references.IsParameter(node)) EncodeNode(*node, references, *message.add_node_def());
+      if (!references.IsParameter(node))
+        EncodeNode(graph_.Current(*node), references, *message.add_node_def());
     }
     for (const Edge& result : function.results) {
       const std::string name = references.NewArgument("result", message.ret_size());

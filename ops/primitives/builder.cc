@@ -28,7 +28,8 @@ std::int64_t ElementAt(const Tensor& tensor, std::int64_t position) {
 }  // namespace
 
 Value Builder::Parameter(const Type& type) {
-  return {this, program_.parameters.emplace_back(program_.AddBuffer(type.dtype, type.shape))};
+  return {this, program_.parameters.emplace_back(program_.AddBuffer(type.dtype, type.shape)),
+          type.list};
 }
 
 Value Builder::Constant(const Tensor& value) { return {this, program_.AddConstant(value)}; }
@@ -65,7 +66,7 @@ Values Builder::Emit(Primitive primitive, const Values& inputs, const std::vecto
   Values results;
   for (const Type& type : outputs) {
     instruction.outputs.push_back(program_.AddBuffer(type.dtype, type.shape));
-    results.push_back({this, instruction.outputs.back()});
+    results.push_back({this, instruction.outputs.back(), type.list});
   }
   Append(std::move(instruction));
   return results;
@@ -129,13 +130,27 @@ Size Builder::RequireEqual(Size a, Size b, std::string message,
   return b.length() < a.length() ? b : a;
 }
 
-void Builder::Check(const Value& condition, std::string message) {
+void Builder::Check(const Value& condition, std::string message, const Values& arguments) {
   const Value all = Reduce(ScalarOp::kAnd, condition, AllAxes(condition.rank()));
-  if (const auto known = StaticElements(all.view)) {
+  const auto known = StaticElements(all.view);
+  if (known && (arguments.empty() || known->front() == 1)) {
     Require(known->front(), std::move(message));
-  } else {
-    Emit(prim::Check{std::move(message)}, {Reshape(all, {})}, {});
+    return;
   }
+  Values inputs = {Reshape(all, {})};
+  for (const Value& argument : arguments) inputs.push_back(Dense(argument));
+  Emit(prim::Check{std::move(message)}, inputs, {});
+}
+
+void Builder::CheckIndices(const Value& indices, Size count, std::string_view what) {
+  const auto extreme = [&](ScalarOp op) {
+    return Cast(Reshape(Reduce(op, Widen(indices), AllAxes(indices.rank())), {}), DType::kInt64);
+  };
+  const Value least = extreme(ScalarOp::kMin);
+  const Value most = extreme(ScalarOp::kMax);
+  const Value limit = FromSizes(DType::kInt64, {}, {count});
+  Check((least >= 0) & (most < limit), internal::Message(what, " {} is not in [0, {})"),
+        {Select(least < 0, least, most), limit});
 }
 
 std::optional<Sizes> Builder::StaticElements(const View& view) const {
@@ -167,8 +182,8 @@ Sizes Builder::Elements(const Value& value) {
 
   const Tensor* constant = program_.buffers[flat.view.buffer].constant.get();
   const auto offset = flat.view.offset.constant();
-  const std::int64_t limit = dtype == DType::kInt32 ? std::int64_t{1} << 31U
-                                                    : std::numeric_limits<std::int64_t>::max();
+  const std::int64_t limit =
+      dtype == DType::kInt32 ? std::int64_t{1} << 31U : std::numeric_limits<std::int64_t>::max();
   Sizes elements;
   for (std::int64_t i = 0; i < Product(shape).min(); ++i) {
     elements.push_back(constant != nullptr && offset ? ElementAt(*constant, *offset + i)
@@ -180,9 +195,15 @@ Sizes Builder::Elements(const Value& value) {
   return elements;
 }
 
+std::optional<std::int64_t> Builder::TryKnown(Size size) {
+  return size.is_constant() ? size.constant() : oracle_(size);
+}
+
 std::int64_t Builder::Known(Size size) {
-  const auto constant = size.constant();
-  return constant ? *constant : oracle_(size);
+  if (const auto known = TryKnown(size)) return *known;
+  throw internal::Failure(ErrorCode::kUnimplemented,
+                          "inside a branch or loop body, an axis, a permutation or the length of a "
+                          "shape must follow from constants and sizes");
 }
 
 std::vector<std::int64_t> Builder::KnownElements(const Value& value) {

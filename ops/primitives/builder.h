@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -17,11 +19,14 @@
 namespace sluice::ir {
 
 class Builder;
+struct ListType;
 
 // A tensor in the program being built.
 struct Value {
   Builder* builder = nullptr;
   View view;
+  // For a list, what is known of it; see list_type.h.
+  std::shared_ptr<const ListType> list;
 
   DType dtype() const { return view.dtype; }
   const Sizes& shape() const { return view.shape; }
@@ -37,6 +42,7 @@ using Values = std::vector<Value>;
 struct Type {
   DType dtype;
   Sizes shape;
+  std::shared_ptr<const ListType> list;
 };
 
 // Appends instructions to a program. Ops mostly reach it through the functions on Values in
@@ -46,8 +52,8 @@ struct Type {
 // arithmetic leaves no instructions.
 class Builder {
  public:
-  // Gives the value of a size that is not constant, or throws; see Known().
-  using Oracle = std::function<std::int64_t(Size)>;
+  // Gives the value of a size that is not constant, if that can be had; see Known().
+  using Oracle = std::function<std::optional<std::int64_t>(Size)>;
 
   Builder(SizeTable& sizes, Oracle oracle) : sizes_(&sizes), oracle_(std::move(oracle)) {}
   Builder(const Builder&) = delete;
@@ -87,8 +93,13 @@ class Builder {
   // Requires that the two are equal, and returns the simpler.
   Size RequireEqual(Size a, Size b, std::string message,
                     std::vector<std::variant<Size, Sizes>> arguments = {});
-  // Fails the run unless every element of the bool `condition` is true.
-  void Check(const Value& condition, std::string message);
+  // Fails the run unless every element of the bool `condition` is true. Each "{}" in
+  // `message` stands for the values of the next argument.
+  void Check(const Value& condition, std::string message, const Values& arguments = {});
+
+  // Fails the run, naming the value and calling it `what`, unless each of the integers `indices` is
+  // in [0, count).
+  void CheckIndices(const Value& indices, Size count, std::string_view what = "index");
 
   // The elements of an integer tensor such as a shape, in row-major order. If they do not follow
   // from constants and sizes, they are read when the plan runs.
@@ -100,6 +111,8 @@ class Builder {
   // it is not a constant, the plan is compiled once for each value that it takes, so prefer
   // arithmetic on sizes.
   std::int64_t Known(Size size);
+  // The same, but gives nothing for a size that changes within a run, where Known() throws.
+  std::optional<std::int64_t> TryKnown(Size size);
   std::vector<std::int64_t> KnownElements(const Value& value);
 
  private:

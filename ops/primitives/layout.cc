@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sluice/graph/message.h"
+#include "sluice/ops/primitives/arithmetic.h"
 
 namespace sluice::ir {
 namespace {
@@ -121,6 +122,19 @@ Value Gather(const Value& values, const Value& indices) {
   const Sizes shape = {values.size(0), values.size(1), indices.size(1), values.size(3)};
   return values.builder->Emit(prim::Gather{}, {Dense(values), Dense(indices)},
                               {{values.dtype(), shape}})[0];
+}
+
+Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates) {
+  const Size inner = Product({values.shape().begin() + 1, values.shape().end()});
+  const auto rows = [&](const Value& x, Size count) {
+    return Dense(Reshape(op == ScalarOp::kCast ? x : Widen(x), {count, inner}));
+  };
+  const Value before = rows(values, values.size(0));
+  const Value positions = Dense(Reshape(Widen(indices), {indices.count()}));
+  const Value after =
+      values.builder->Emit(prim::Scatter{op}, {before, positions, rows(updates, indices.count())},
+                           {{before.dtype(), before.shape()}})[0];
+  return Reshape(Cast(after, values.dtype()), values.shape());
 }
 
 }  // namespace sluice::ir

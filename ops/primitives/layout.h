@@ -49,6 +49,10 @@ Value Assemble(const Sizes& shape, const std::vector<Piece>& pieces);
 // The gather primitive, whose shapes primitives.h gives.
 Value Gather(const Value& values, const Value& indices);
 
+// `values` with `updates` combined into the entries of its first axis at `indices`, as the scatter
+// primitive says, for any layout and width. `updates` has as many elements as those entries.
+Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates);
+
 }  // namespace sluice::ir
 
 #endif  // SLUICE_OPS_PRIMITIVES_LAYOUT_H_

@@ -96,6 +96,39 @@ struct Gather {
   friend bool operator==(const Gather&, const Gather&) = default;
 };
 
+// A copy of dense values (n, inner), into which the rows of dense updates (m, inner) are combined,
+// in order, at dense int32 or int64 indices (m). The inputs are values, indices and updates. `op`
+// is kAdd, kMul, kMax or kMin for real numbers of at least 32 bits, also kAdd or kMul for complex
+// ones, or kCast, which replaces rows of any dtype. An index outside [0, n) is skipped, so it
+// cannot fail. The output may occupy the very memory of the values, and then only those rows are
+// touched.
+struct Scatter {
+  ScalarOp op;
+  friend bool operator==(const Scatter&, const Scatter&) = default;
+};
+
+// The running kAdd or kMul, each element included, along the middle axis of a dense (outer, n,
+// inner). For any number of at least 32 bits.
+struct Scan {
+  ScalarOp op;
+  friend bool operator==(const Scan&, const Scan&) = default;
+};
+
+// For each row of dense real numbers (rows, n) of at least 32 bits, the int64 positions (rows, k)
+// of its k <= n first in sorted order. Ties keep their order, and NaN is above every number.
+struct Sort {
+  bool descending;
+  friend bool operator==(const Sort&, const Sort&) = default;
+};
+
+// A vector of Philox4x32-10's output. The input is three int64s: the key, and the low and high
+// halves of the counter of the first block of four words. A uint32 output gets the words. A float32
+// is the low 23 bits of a word over 2^23, and a float64 the low 52 bits of a pair of words, the
+// high one first, over 2^52.
+struct Random {
+  friend bool operator==(const Random&, const Random&) = default;
+};
+
 // What a float32 Matmul or Convolution does to its result, in this order. The bias and the residual
 // follow the two operands among the inputs.
 struct Epilogue {
@@ -152,6 +185,22 @@ struct Pooling {
   friend bool operator==(const Pooling&, const Pooling&) = default;
 };
 
+// The gradient of a Convolution for its filters, from its dense input and the dense gradient of its
+// output. The output has the filters' shape, which tells the groups. For float32 and float64.
+struct FilterGradient {
+  std::vector<Slide> slides;
+  friend bool operator==(const FilterGradient&, const FilterGradient&) = default;
+};
+
+// The gradient of a Pooling for its input. Input 0 is the dense gradient of its output. For kMax,
+// input 1 is the pooled tensor, and a window's gradient goes to its first largest element, or to
+// its first NaN. For float32 and float64.
+struct PoolingGradient {
+  Pooling::Kind kind;
+  std::vector<Slide> slides;
+  friend bool operator==(const PoolingGradient&, const PoolingGradient&) = default;
+};
+
 // ---- Run on the host, by the plan itself.
 
 // Writes sizes to an int32, int64 or bool output.
@@ -171,7 +220,8 @@ struct Require {
   std::vector<std::variant<Size, Sizes>> arguments;
 };
 
-// Fails with `message` unless the input, a bool scalar, is true.
+// Fails with `message` unless input 0, a bool scalar, is true. Each "{}" there stands for the next
+// of the other inputs, which are dense.
 struct Check {
   std::string message;
 };
@@ -200,9 +250,10 @@ struct While {
 }  // namespace prim
 
 using Primitive = std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota,
-                               prim::Gather, prim::Matmul, prim::Convolution, prim::Pooling,
-                               prim::WriteSizes, prim::ReadSizes, prim::Require, prim::Check,
-                               prim::HostCall, prim::If, prim::While>;
+                               prim::Gather, prim::Scatter, prim::Scan, prim::Sort, prim::Random,
+                               prim::Matmul, prim::Convolution, prim::Pooling, prim::FilterGradient,
+                               prim::PoolingGradient, prim::WriteSizes, prim::ReadSizes,
+                               prim::Require, prim::Check, prim::HostCall, prim::If, prim::While>;
 
 }  // namespace sluice::ir
 

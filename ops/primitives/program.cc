@@ -17,14 +17,37 @@ using internal::Join;
 using internal::Message;
 
 // In the order of Primitive's alternatives.
-constexpr auto kPrimitiveNames = std::to_array<std::string_view>(
-    {"", "reduce_", "loop", "assemble", "iota", "gather", "matmul", "convolution", "pooling",
-     "write_sizes", "read_sizes", "require", "check", "host_call", "if", "while"});
+constexpr auto kPrimitiveNames = std::to_array<std::string_view>({"",
+                                                                  "reduce_",
+                                                                  "loop",
+                                                                  "assemble",
+                                                                  "iota",
+                                                                  "gather",
+                                                                  "scatter_",
+                                                                  "scan_",
+                                                                  "sort",
+                                                                  "random",
+                                                                  "matmul",
+                                                                  "convolution",
+                                                                  "pooling",
+                                                                  "filter_gradient",
+                                                                  "pooling_gradient",
+                                                                  "write_sizes",
+                                                                  "read_sizes",
+                                                                  "require",
+                                                                  "check",
+                                                                  "host_call",
+                                                                  "if",
+                                                                  "while"});
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::string Details(const auto& /*primitive*/) { return ""; }
-std::string Details(const prim::Map& map) { return Message(Info(map.op).name); }
-std::string Details(const prim::Reduce& reduce) { return Message(Info(reduce.op).name); }
+template <typename P>
+  requires requires(P p) { p.op; }
+std::string Details(const P& primitive) {
+  return Message(Info(primitive.op).name);
+}
+
 std::string Details(const prim::WriteSizes& write) { return Message(write.sizes); }
 std::string Details(const prim::Require& require) { return Message(' ', require.condition); }
 
@@ -68,7 +91,8 @@ std::string Definitions(const std::vector<View>& views) {
 }
 
 void Print(std::ostream& out, const Program& program, const std::string& indent) {
-  if (!program.parameters.empty()) out << indent << "take " << Definitions(program.parameters) << '\n';
+  if (!program.parameters.empty())
+    out << indent << "take " << Definitions(program.parameters) << '\n';
   for (const Instruction& instruction : program.instructions) {
     out << indent << Definitions(instruction.outputs) << (instruction.outputs.empty() ? "" : " = ")
         << kPrimitiveNames[instruction.primitive.index()]

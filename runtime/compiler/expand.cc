@@ -61,7 +61,8 @@ void ExpandRequest(const Subgraph& subgraph, const Pattern& pattern, Region& top
 
   top.Expand(subgraph.nodes, table);
   std::vector<ir::View>& results = top.builder().program().results;
-  for (const Edge& fetch : subgraph.request.fetches) results.push_back(top.Fetch(table, fetch).view);
+  for (const Edge& fetch : subgraph.request.fetches)
+    results.push_back(top.Fetch(table, fetch).view);
   for (const int variable : top.WrittenVariables()) {
     results.push_back(top.Latest(variable).view);
     module.updates.push_back({.variable = variable});
@@ -75,14 +76,10 @@ Module Expand(const Subgraph& subgraph, const Pattern& pattern,
   Module module{.sizes = std::make_unique<ir::SizeTable>()};
   const ir::Program* program = nullptr;
   ir::Sizes asked;
-  const auto oracle = [&](ir::Size size) {
+  const auto oracle = [&](ir::Size size) -> std::optional<std::int64_t> {
     const auto number = static_cast<std::size_t>(std::ranges::find(asked, size) - asked.begin());
     if (number == asked.size()) {
-      if (!IsTopLevel(*program, *module.sizes, size)) {
-        throw internal::Failure(ErrorCode::kUnimplemented,
-                                "inside a branch or loop body, an axis, a permutation or the "
-                                "length of a shape must follow from constants and sizes");
-      }
+      if (!IsTopLevel(*program, *module.sizes, size)) return std::nullopt;
       if (number == answers.size()) throw Question{size};
       asked.push_back(size);
     }

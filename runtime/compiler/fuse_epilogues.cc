@@ -49,7 +49,8 @@ class Fuser {
 
   void Run() {
     for (Instruction& instruction : std::exchange(program_->instructions, {})) {
-      if (!instruction.is<ir::prim::Map>() || (!Absorb(instruction, 0) && !Absorb(instruction, 1))) {
+      if (!instruction.is<ir::prim::Map>() ||
+          (!Absorb(instruction, 0) && !Absorb(instruction, 1))) {
         Append(std::move(instruction));
       }
     }
@@ -77,7 +78,8 @@ class Fuser {
     }
     Instruction fused = output_[found->second].value();  // NOLINT(*-unchecked-optional-access)
     const ScalarOp op = map.as<ir::prim::Map>()->op;
-    if ((op == ScalarOp::kSub && side == 1) || !Extend(fused, op, map.inputs[1 - side])) return false;
+    if ((op == ScalarOp::kSub && side == 1) || !Extend(fused, op, map.inputs[1 - side]))
+      return false;
     output_[found->second].reset();
     fused.outputs[0].buffer = map.outputs[0].buffer;
     Append(std::move(fused));

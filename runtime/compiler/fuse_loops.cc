@@ -78,8 +78,8 @@ void FuseLoops(ir::Program& program) {
     if (found != groups.end() && found->second.size() < kLargestGroup) {
       LoopGroup& group = found->second;
       const auto use = OnlyUse(group, first, uses[output]);
-      const bool is_stored = std::ranges::count(uses[output], first, &Use::position) !=
-                             std::ssize(uses[output]);
+      const bool is_stored =
+          std::ranges::count(uses[output], first, &Use::position) != std::ssize(uses[output]);
       if (use && group.TryAdd({instruction, *use, is_stored, reduced[output]})) {
         return {first, group.size() - 1};
       }

@@ -122,7 +122,8 @@ ir::Instruction LoopGroup::Emit() const {
   std::unordered_map<int, int> computed;
   std::unordered_multimap<int, int> loads;
   const auto term_for = [&](View view) {
-    if (const auto found = computed.find(view.buffer); found != computed.end()) return found->second;
+    if (const auto found = computed.find(view.buffer); found != computed.end())
+      return found->second;
     for (auto [load, end] = loads.equal_range(view.buffer); load != end; ++load) {
       if (SameLayout(fused.inputs[loop.terms[load->second].args[0]], view)) return load->second;
     }

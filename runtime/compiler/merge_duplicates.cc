@@ -24,7 +24,8 @@ std::size_t Hash(const ir::Instruction& instruction) {
     Mix(hash, input.buffer);
     Mix(hash, input.offset.hash());
   }
-  if (const auto* require = instruction.as<ir::prim::Require>()) Mix(hash, require->condition.hash());
+  if (const auto* require = instruction.as<ir::prim::Require>())
+    Mix(hash, require->condition.hash());
   if (const auto* write = instruction.as<ir::prim::WriteSizes>()) {
     for (const ir::Size size : write->sizes) Mix(hash, size.hash());
   }

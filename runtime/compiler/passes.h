@@ -1,6 +1,6 @@
 // The passes from an expanded program to one that a plan can run, in the order they are applied.
-// Each is in the file of its name, takes time linear in the program, and leaves the bodies of If and
-// While to its caller.
+// Each is in the file of its name, takes time linear in the program, and leaves the bodies of If
+// and While to its caller.
 #ifndef SLUICE_RUNTIME_COMPILER_PASSES_H_
 #define SLUICE_RUNTIME_COMPILER_PASSES_H_
 

@@ -14,8 +14,8 @@
 namespace sluice::compiler {
 
 // The first of `devices` that `name` stands for, or null. "CPU", "cpu:0", "/device:CPU:0" and
-// "/job:localhost/replica:0/task:0/device:CPU:0" all name the same one. A name with no device in it,
-// such as "/job:worker", stands for any.
+// "/job:localhost/replica:0/task:0/device:CPU:0" all name the same one. A name with no device in
+// it, such as "/job:worker", stands for any.
 internal::Device* FindDevice(std::span<internal::Device* const> devices, std::string_view name);
 // The same, but throws an error that lists the devices.
 internal::Device& RequireDevice(std::span<internal::Device* const> devices, std::string_view name);

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 #include <string>
-#include <unordered_set>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "sluice/graph/dependency_order.h"
 #include "sluice/graph/message.h"
 #include "sluice/ops/variable_ops.h"
 
@@ -17,34 +17,17 @@ namespace {
 
 using internal::Message;
 
-// The nodes that `request` needs, in the order they were added.
-std::vector<const Node*> Needed(const Request& request) {
-  std::set<std::pair<const Node*, int>> fed;
+std::vector<const Node*> Needed(const internal::GraphState& graph, const Request& request) {
+  std::set<Edge> fed;
   for (const Edge& feed : request.feeds) {
-    if (!fed.emplace(feed.node, feed.index).second) {
+    if (!fed.insert(feed).second)
       throw internal::InvalidArgument("'", feed.name(), "' is fed twice");
-    }
+    // Feeding a node's only output replaces the node, also for what waits on it.
+    if (feed.node->outputs.size() <= 1) fed.insert({feed.node, internal::kWholeNode});
   }
-  std::vector<const Node*> needed;
-  std::unordered_set<const Node*> seen;
-  const auto need_output = [&](const Edge& edge) {
-    if (!fed.contains({edge.node, edge.index}) && seen.insert(edge.node).second) {
-      needed.push_back(edge.node);
-    }
-  };
-  // Feeding a node's only output replaces the node, also for what waits on it.
-  const auto need_node = [&](const Node* node) {
-    need_output({node, node->outputs.size() > 1 ? -1 : 0});
-  };
-  std::ranges::for_each(request.fetches, need_output);
-  std::ranges::for_each(request.targets, need_node);
-  for (std::size_t i = 0; i < needed.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
-    const Node& node = *needed[i];
-    std::ranges::for_each(node.inputs, need_output);
-    std::ranges::for_each(node.control_inputs, need_node);
-  }
-  std::ranges::sort(needed, {}, &Node::id);
-  return needed;
+  std::vector<Edge> roots = request.fetches;
+  for (const Node* target : request.targets) roots.push_back({target, internal::kWholeNode});
+  return DependencyOrder(graph, roots, [&](const Edge& edge) { return !fed.contains(edge); });
 }
 
 Subgraph::Body BodyOf(const internal::GraphState& graph, const Node& caller,
@@ -56,7 +39,7 @@ Subgraph::Body BodyOf(const internal::GraphState& graph, const Node& caller,
   }
   Request request{.fetches = function->results, .targets = function->effects};
   for (const Node* parameter : function->parameters) request.feeds.push_back({.node = parameter});
-  return {function, Needed(request)};
+  return {function, Needed(graph, request)};
 }
 
 void RequireRunnable(const std::vector<const Node*>& nodes) {
@@ -68,8 +51,9 @@ void RequireRunnable(const std::vector<const Node*>& nodes) {
     std::vector<std::string> entries;
     entries.reserve(missing.size());
     for (const auto& [op, name] : missing) entries.push_back(Message(op, " (node '", name, "')"));
-    throw internal::Failure(ErrorCode::kUnimplemented, "this run needs ops that Sluice lacks: ",
-                            internal::Join(entries), "; feeding their outputs would avoid them");
+    throw internal::Failure(ErrorCode::kUnimplemented,
+                            "this run needs ops that Sluice lacks: ", internal::Join(entries),
+                            "; feeding their outputs would avoid them");
   }
   for (const Node* node : nodes) {
     if (node->op != "Placeholder") continue;
@@ -83,22 +67,27 @@ void RequireRunnable(const std::vector<const Node*>& nodes) {
 
 Subgraph Prune(const internal::GraphState& graph, Request request) {
   Subgraph subgraph{.request = std::move(request)};
-  subgraph.nodes = Needed(subgraph.request);
+  subgraph.nodes = Needed(graph, subgraph.request);
 
   std::vector<const Node*> all = subgraph.nodes;
   std::map<std::string, const Node*> variables;
   for (std::size_t i = 0; i < all.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
-    const Node& node = *all[i];
+    const Node& node = graph.Current(*all[i]);
+    if (&node != all[i]) subgraph.replacements.emplace(all[i], &node);
     if (auto name = internal::VariableName(node)) variables.emplace(*std::move(name), &node);
     for (const auto& [key, attr] : node.attrs) {
       const auto* function = std::get_if<FunctionName>(&attr);
-      if (!function || !node.def || subgraph.bodies.contains(function->name)) continue;
+      // An attribute that starts with an underscore is a note, and plays no part in a run.
+      if (!function || !node.def || key.starts_with('_') ||
+          subgraph.bodies.contains(function->name))
+        continue;
       const auto& body = subgraph.bodies[function->name] = BodyOf(graph, node, function->name);
       all.insert(all.end(), body.nodes.begin(), body.nodes.end());
     }
   }
   RequireRunnable(all);
-  for (const auto& [name, declaration] : variables) subgraph.variables.push_back({name, declaration});
+  for (const auto& [name, declaration] : variables)
+    subgraph.variables.push_back({name, declaration});
   return subgraph;
 }
 

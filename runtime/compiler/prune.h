@@ -34,6 +34,8 @@ struct Subgraph {
   std::map<std::string, Body, std::less<>> bodies;
   // In order of name.
   std::vector<Variable> variables;
+  // What runs in the place of the nodes that were replaced; see GraphState::Current().
+  std::map<const Node*, const Node*> replacements;
 };
 
 // Keeps what the fetches and targets depend on, as far back as the feeds. Throws, listing them all,

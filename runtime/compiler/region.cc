@@ -27,7 +27,8 @@ constexpr int kMaxCallDepth = 100;
 Region::Clock Later(const Region::Clock& a, const Region::Clock& b) {
   if (a == b || !a || !b) return a ? a : b;
   auto later = std::make_shared<std::map<int, int>>(*a);
-  for (const auto& [variable, writes] : *b) (*later)[variable] = std::max((*later)[variable], writes);
+  for (const auto& [variable, writes] : *b)
+    (*later)[variable] = std::max((*later)[variable], writes);
   return later;
 }
 
@@ -82,7 +83,10 @@ void Region::Expand(std::span<const Node* const> nodes, Table& table) {
   leave();
 }
 
-void Region::ExpandNode(const Node& node, Table& table) {
+void Region::ExpandNode(const Node& original, Table& table) {
+  const auto replaced = shared_->subgraph.replacements.find(&original);
+  const Node& node =
+      replaced == shared_->subgraph.replacements.end() ? original : *replaced->second;
   std::vector<Clock> clocks;
   const auto follow = [&](const Node* before) {
     if (const Clock& clock = table.at(before).clock) clocks.push_back(clock);
@@ -121,9 +125,9 @@ void Region::ExpandNode(const Node& node, Table& table) {
     if (outputs[i].rank() > Shape::kMaxRank) {
       throw InvalidArgument("output ", i, " has more than ", Shape::kMaxRank, " dimensions");
     }
-    Feed(table, {&node, i}, outputs[i]);
+    Feed(table, {&original, i}, outputs[i]);
   }
-  table[&node].clock = clock_;
+  table[&original].clock = clock_;
 }
 
 Value Region::Fetch(const Table& table, const Edge& edge) {
@@ -209,7 +213,8 @@ void Region::Write(const Value& handle, const Value& value) {
   }
   Append(variable, value);
   History& history = variables_[variable];
-  if (internal::IsInitializer(*node_)) history.initialized = static_cast<int>(history.writes.size());
+  if (internal::IsInitializer(*node_))
+    history.initialized = static_cast<int>(history.writes.size());
 }
 
 void Region::Append(int variable, const Value& value) {

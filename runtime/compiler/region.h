@@ -79,7 +79,7 @@ class Region final : public ir::Environment {
   };
   struct Loop;
 
-  void ExpandNode(const Node& node, Table& table);
+  void ExpandNode(const Node& original, Table& table);
   // The value that the current node sees, or that all writes so far give.
   std::optional<ir::Value> Find(int variable, bool latest);
   ir::Value Require(int variable, bool latest);

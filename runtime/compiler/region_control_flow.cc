@@ -22,7 +22,8 @@ using ir::Values;
 Value Truth(const Value& condition) {
   ir::Builder& builder = *condition.builder;
   if (condition.dtype() == DType::kResource) throw InvalidArgument("a handle is not a condition");
-  if (condition.rank() > 0) return builder.FromSizes(DType::kBool, {}, {Less(0, condition.count())});
+  if (condition.rank() > 0)
+    return builder.FromSizes(DType::kBool, {}, {Less(0, condition.count())});
   if (condition.dtype() == DType::kString) return !Equal(condition, builder.Constant(""));
   return Cast(condition, DType::kBool);
 }
@@ -51,9 +52,9 @@ bool PassesThrough(const Function& function, std::size_t index) {
 bool Cover(ir::Type& type, const Value& value, ir::Sizes& symbols) {
   if (type.dtype == DType::kResource || value.dtype() != type.dtype ||
       value.rank() != std::ssize(type.shape)) {
-    throw internal::Failure(ErrorCode::kUnimplemented, "a value cannot be ", type.dtype, " of rank ",
-                            type.shape.size(), " at one time and ", value.dtype(), " of rank ",
-                            value.rank(), " at another");
+    throw internal::Failure(ErrorCode::kUnimplemented, "a value cannot be ", type.dtype,
+                            " of rank ", type.shape.size(), " at one time and ", value.dtype(),
+                            " of rank ", value.rank(), " at another");
   }
   bool changed = false;
   for (int axis = 0; axis < value.rank(); ++axis) {
@@ -147,7 +148,8 @@ Values Region::EmitIf(const Value& truth, std::string_view if_true, std::string_
     throw InvalidArgument("one branch gives ", count, " results and the other ", second.size());
   }
   std::vector<int> written;
-  std::ranges::set_union(yes.WrittenVariables(), no.WrittenVariables(), std::back_inserter(written));
+  std::ranges::set_union(yes.WrittenVariables(), no.WrittenVariables(),
+                         std::back_inserter(written));
   for (const int variable : written) {
     first.push_back(yes.Latest(variable));
     second.push_back(no.Latest(variable));
@@ -227,8 +229,10 @@ bool Region::EmitWhile(Loop& loop) {
   if (widened) return false;
 
   ir::Instruction instruction{.inputs = {loop.start.view}, .defines = loop.symbols};
-  for (const std::size_t i : loop.changing) instruction.inputs.push_back(Dense(loop.values[i]).view);
-  for (const int variable : loop.variables) instruction.inputs.push_back(Dense(Latest(variable)).view);
+  for (const std::size_t i : loop.changing)
+    instruction.inputs.push_back(Dense(loop.values[i]).view);
+  for (const int variable : loop.variables)
+    instruction.inputs.push_back(Dense(Latest(variable)).view);
   for (const ir::Type& type : loop.types) {
     instruction.outputs.push_back(builder_.program().AddBuffer(type.dtype, type.shape));
   }

@@ -30,7 +30,9 @@ class CpuDevice final : public internal::Device {
             [&](const prim::Gather&) { return BindGather(instruction, pool_); },
             [&](const prim::Iota&) { return BindIota(instruction); },
             [&](const prim::Matmul& matmul) { return dense_.Bind(matmul, instruction); },
-            [&](const prim::Convolution& convolution) { return dense_.Bind(convolution, instruction); },
+            [&](const prim::Convolution& convolution) {
+              return dense_.Bind(convolution, instruction);
+            },
             [&](const prim::Pooling& pooling) { return dense_.Bind(pooling, instruction); },
             [](const auto&) -> std::unique_ptr<internal::Kernel> {
               throw internal::Failure(ErrorCode::kInternal, "a device does not run this primitive");

@@ -44,9 +44,9 @@ class ReadSizesStep final : public HostStep {
     const ir::View& input = instruction().inputs[0];
     const void* data = frame().Address(input);
     for (std::size_t i = 0; i < instruction().defines.size(); ++i) {
-      frame().sizes().Set(*instruction().defines[i].symbol(), input.dtype == DType::kInt32
-                                                        ? static_cast<const std::int32_t*>(data)[i]
-                                                        : static_cast<const std::int64_t*>(data)[i]);
+      frame().sizes().Set(*instruction().defines[i].symbol(),
+                          input.dtype == DType::kInt32 ? static_cast<const std::int32_t*>(data)[i]
+                                                       : static_cast<const std::int64_t*>(data)[i]);
     }
   }
 };
@@ -56,7 +56,16 @@ class CheckStep final : public HostStep {
   using HostStep::HostStep;
 
   void Run() override {
-    if (!Condition()) throw internal::InvalidArgument(instruction().as<prim::Check>()->message);
+    if (Condition()) return;
+    std::string message = instruction().as<prim::Check>()->message;
+    for (std::size_t i = 1, hole = 0; i < instruction().inputs.size(); ++i) {
+      hole = message.find("{}", hole);
+      if (hole == std::string::npos) break;
+      const std::string value = internal::Message(Input(i));
+      message.replace(hole, 2, value);
+      hole += value.size();
+    }
+    throw internal::InvalidArgument(message);
   }
 };
 
@@ -94,8 +103,10 @@ Tensor HostStep::Input(std::size_t index) const {
   const ir::View& view = instruction_->inputs[index];
   std::array<std::int64_t, Shape::kMaxRank> dims{};
   if (view.rank() > Shape::kMaxRank) throw internal::InvalidArgument("a tensor has too many axes");
-  std::ranges::transform(view.shape, dims.begin(), [&](ir::Size size) { return frame_->sizes()(size); });
-  return Tensor::Borrow(view.dtype, Shape(std::span(dims).first(view.rank())), frame_->Address(view));
+  std::ranges::transform(view.shape, dims.begin(),
+                         [&](ir::Size size) { return frame_->sizes()(size); });
+  return Tensor::Borrow(view.dtype, Shape(std::span(dims).first(view.rank())),
+                        frame_->Address(view));
 }
 
 bool HostStep::Condition() const {
@@ -114,7 +125,8 @@ void HostStep::Publish(std::span<const Tensor> values) const {
 }
 
 std::unique_ptr<HostStep> MakeHostStep(const ir::Instruction& instruction, Frame& frame) {
-  if (instruction.is<prim::WriteSizes>()) return std::make_unique<WriteSizesStep>(instruction, frame);
+  if (instruction.is<prim::WriteSizes>())
+    return std::make_unique<WriteSizesStep>(instruction, frame);
   if (instruction.is<prim::ReadSizes>()) return std::make_unique<ReadSizesStep>(instruction, frame);
   if (instruction.is<prim::Check>()) return std::make_unique<CheckStep>(instruction, frame);
   if (instruction.is<prim::HostCall>()) return std::make_unique<HostCallStep>(instruction, frame);

@@ -19,7 +19,9 @@ bool OwnsOutputs(const ir::Instruction& instruction) {
 
 ir::Sizes SizesIn(const ir::Instruction& instruction) {
   ir::Sizes sizes;
-  const auto add = [&](const ir::Sizes& more) { sizes.insert(sizes.end(), more.begin(), more.end()); };
+  const auto add = [&](const ir::Sizes& more) {
+    sizes.insert(sizes.end(), more.begin(), more.end());
+  };
   for (const auto* views : {&instruction.inputs, &instruction.outputs}) {
     for (const ir::View& view : *views) {
       add(view.shape);

@@ -31,7 +31,8 @@ std::vector<internal::BoundView> BindViews(const ir::Program& program,
 // Null if there is nothing to do. Even a gather of empty rows checks its indices.
 std::unique_ptr<internal::Kernel> BindKernel(const ir::Program& program,
                                              const ir::Instruction& instruction,
-                                             const ir::SizeValues& sizes, internal::Device& device) {
+                                             const ir::SizeValues& sizes,
+                                             internal::Device& device) {
   const internal::BoundInstruction bound{instruction.primitive,
                                          BindViews(program, instruction.inputs, sizes),
                                          BindViews(program, instruction.outputs, sizes), sizes};
@@ -67,7 +68,8 @@ Segment::Segment(const ir::Program& program, const ir::SizeTable& table,
     if (OwnsOutputs(instruction)) continue;
     std::ranges::remove_copy_if(SizesIn(instruction), std::back_inserter(used),
                                 &ir::Size::is_constant);
-    for (const ir::View& view : instruction.outputs) used.push_back(program.buffers[view.buffer].count);
+    for (const ir::View& view : instruction.outputs)
+      used.push_back(program.buffers[view.buffer].count);
   }
   for (const int result : results_) {
     std::ranges::copy(program.results[result].shape, std::back_inserter(used));
@@ -77,7 +79,8 @@ Segment::Segment(const ir::Program& program, const ir::SizeTable& table,
 
 std::shared_ptr<const Binding> Segment::Bind(const ir::SizeValues& sizes) const {
   const std::scoped_lock lock(mutex_);
-  auto found = std::ranges::find_if(recent_, [&](const auto& known) { return Fits(*known, sizes); });
+  auto found =
+      std::ranges::find_if(recent_, [&](const auto& known) { return Fits(*known, sizes); });
   if (found == recent_.end()) {
     auto binding = std::make_shared<const Binding>(NewBinding(sizes));
     if (recent_.size() == kBindingsKept) recent_.pop_back();
@@ -105,7 +108,8 @@ Binding Segment::NewBinding(const ir::SizeValues& sizes) const {
     const ir::Instruction& instruction = program_->instructions[i];
     if (!RunsOnDevice(instruction)) {
       if (!instruction.is<ir::prim::Require>()) binding.steps.push_back({nullptr, i});
-    } else if (auto kernel = BindKernel(*program_, instruction, sizes, device_of_(instruction.node))) {
+    } else if (auto kernel =
+                   BindKernel(*program_, instruction, sizes, device_of_(instruction.node))) {
       binding.scratch_bytes = std::max(binding.scratch_bytes, kernel->scratch_bytes());
       binding.steps.push_back({std::move(kernel), i});
     }

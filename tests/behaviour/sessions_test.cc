@@ -22,7 +22,7 @@ std::ptrdiff_t CountOps(const Graph& graph, const std::string& op) {
 TEST_CASE("A handle prints its type, and only a run gives a value") {
   const Graph g;
   const Output x = Constant(g, 5, "x");
-  CHECK(Printed(x * 3) == R"(Output("Mul:0", shape=(), dtype=int32))");
+  CHECK(Printed(x * 3) == R"(Output("mul:0", shape=(), dtype=int32))");
   CHECK(Session(g).Run(x) == Tensor(5));
 }
 
@@ -44,7 +44,9 @@ TEST_CASE("A placeholder takes its value from a feed") {
     CheckFails([&] { session.Run(c, {{a, {"x", "y", "z"}}}); }, {"'a'", "string", "float32"});
     CHECK(session.Run(c, {{a, value}}) == sum);
   }
-  SECTION("once") { CheckFails([&] { session.Run(c, {{a, value}, {"a", value}}); }, {"twice"}); }
+  SECTION("once") {
+    CheckFails([&] { session.Run(c, {{a, value}, {"a", value}}); }, {"twice"});
+  }
   SECTION("unless the run does not need it") { CHECK(session.Run(b * 2) == Tensor{2.F, 4.F, 6.F}); }
   SECTION("and results come in the order asked") {
     const Operation group = Group(g, {c});

@@ -24,7 +24,7 @@ TEST_CASE("A variable has a value once its initializer has run") {
   const Variable y(Constant(g, 5, "x") * 3, {.name = "y"});
   std::vector<std::string> names;
   for (const Operation& operation : g.operations()) names.push_back(operation.name());
-  CHECK(names == std::vector<std::string>{"x", "Const", "Mul", "y", "y/Assign"});
+  CHECK(names == std::vector<std::string>{"x", "Const", "mul", "y", "y/Assign"});
 
   const Operation init = GlobalVariablesInitializer(g);
   CHECK(Printed(init) == R"(Operation("init", op=NoOp, inputs=[^y/Assign]))");
@@ -70,7 +70,7 @@ TEST_CASE("A variable takes its dtype from its initial value") {
   CHECK(Variable(g, Tensor::Zeros(DType::kUint8, {2})).dtype() == DType::kUint8);
   CHECK(Variable(g, std::vector{1.0, 2.0}).dtype() == DType::kFloat64);
   const Variable given(g, {1, 2}, {.name = "given", .dtype = DType::kFloat64});
-  CHECK(Printed(given) == R"(Variable("given", shape=(2), dtype=float64))");
+  CHECK(Printed(given) == R"(Variable("given", shape=(2), dtype=float64, trainable=true))");
   CHECK(Initialized(g).Run(given) == Tensor{1.0, 2.0});
 }
 

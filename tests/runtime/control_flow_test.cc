@@ -37,15 +37,15 @@ struct Runs {
 };
 
 TEST_CASE_METHOD(Runs, "Only the branch that is taken runs") {
-  const Output y = If(Equal(n, 0), [&] { return Outputs{n - 1}; },
-                      [&] { return Outputs{FloorDiv(12, n)}; })[0];
+  const Output y =
+      If(Equal(n, 0), [&] { return Outputs{n - 1}; }, [&] { return Outputs{FloorDiv(12, n)}; })[0];
   CHECK(Result(y, 0) == Tensor(-1));
   CHECK(Result(y, 4) == Tensor(3));
 }
 
 TEST_CASE_METHOD(Runs, "Branches may differ in size and in rank") {
-  const Output sized = If(n > 2, [&] { return Outputs{Range(0, n)}; },
-                          [&] { return Outputs{Stack({n})}; })[0];
+  const Output sized =
+      If(n > 2, [&] { return Outputs{Range(0, n)}; }, [&] { return Outputs{Stack({n})}; })[0];
   const Output ranked = If(n > 2, [&] { return Outputs{sized}; }, [&] { return Outputs{n}; })[0];
   CHECK(Result(sized * 2, 3) == Tensor{0, 2, 4});
   CHECK(Result(sized * 2, 2) == Tensor{4});
@@ -54,14 +54,14 @@ TEST_CASE_METHOD(Runs, "Branches may differ in size and in rank") {
 }
 
 TEST_CASE_METHOD(Runs, "Loops and branches nest") {
-  const Output steps = While(
-      [&](const Outputs& v) { return v[0] > 1; },
-      [&](const Outputs& v) {
-        const Output next = If(Equal(v[0] % 2, 0), [&] { return Outputs{FloorDiv(v[0], 2)}; },
-                               [&] { return Outputs{3 * v[0] + 1}; })[0];
-        return Outputs{next, v[1] + 1};
-      },
-      {n, 0})[1];
+  const Output steps = While([&](const Outputs& v) { return v[0] > 1; },
+                             [&](const Outputs& v) {
+                               const Output next = If(
+                                   Equal(v[0] % 2, 0), [&] { return Outputs{FloorDiv(v[0], 2)}; },
+                                   [&] { return Outputs{3 * v[0] + 1}; })[0];
+                               return Outputs{next, v[1] + 1};
+                             },
+                             {n, 0})[1];
   CHECK(Result(steps, 27) == Tensor(111));
   CHECK(Result(steps, 1) == Tensor(0));
 
@@ -72,9 +72,9 @@ TEST_CASE_METHOD(Runs, "Loops and branches nest") {
 }
 
 TEST_CASE_METHOD(Runs, "Loop values may swap and grow") {
-  const Outputs pair = While([&](const Outputs& v) { return v[1] < n; },
-                             [&](const Outputs& v) { return Outputs{v[1], v[0] + v[1]}; },
-                             {Constant(g, 0), 1});
+  const Outputs pair =
+      While([&](const Outputs& v) { return v[1] < n; },
+            [&](const Outputs& v) { return Outputs{v[1], v[0] + v[1]}; }, {Constant(g, 0), 1});
   CHECK(Result(Stack({pair[0], pair[1]}), 50) == Tensor{34, 55});
 
   const auto append = [](const Output& i, const Output& list) {
@@ -92,12 +92,16 @@ TEST_CASE_METHOD(Runs, "Loop values may swap and grow") {
 TEST_CASE_METHOD(Runs, "An iteration sees the writes of the earlier ones") {
   const Variable product(g, 1);
   const Output last = Repeat(n, 0, [&](const Output& i, const Output& /*value*/) {
-    If(i > 0, [&] { return Outputs{product.Assign(product * (i + 1))}; },
-       [&] { return Outputs{i}; });
+    If(
+        i > 0, [&] { return Outputs{product.Assign(product * (i + 1))}; },
+        [&] { return Outputs{i}; });
     return i;
   });
-  const Scope after = g.ControlDependencies({last});
-  CHECK(Result(product.Read(), 5) == Tensor(120));
+  const Output read = [&] {
+    const Scope after = g.ControlDependencies({last});
+    return product.Read();
+  }();
+  CHECK(Result(read, 5) == Tensor(120));
 }
 
 TEST_CASE_METHOD(Runs, "A size that depends on values carries into later work") {
@@ -110,9 +114,8 @@ TEST_CASE_METHOD(Runs, "A size that depends on values carries into later work") 
     CHECK(session.Run(y, {{n, 7}}) == Tensor{8});
     CHECK(session.Run(y, {{n, 9}}).shape() == Shape{0});
   }
-  const Output total = Repeat(n, 0, [&](const Output& i, const Output& sum) {
-    return sum + NumElements(Where(x > i));
-  });
+  const Output total = Repeat(
+      n, 0, [&](const Output& i, const Output& sum) { return sum + NumElements(Where(x > i)); });
   CHECK(Result(total, 4) == Tensor(4 + 3 + 3 + 2));
 }
 

@@ -41,7 +41,8 @@ struct Term {
 template <typename Compute, typename... Terms>
 Term Derive(const std::function<Output()>& build, const Compute& compute, const Terms&... terms) {
   Term result;
-  for (std::size_t i = 0; i < kOpenSizes.size(); ++i) result.values[i] = compute(terms.values[i]...);
+  for (std::size_t i = 0; i < kOpenSizes.size(); ++i)
+    result.values[i] = compute(terms.values[i]...);
   result.output = build();
   return result;
 }
@@ -195,7 +196,8 @@ class RandomGraph {
     const bool keeps = Below(2) == 0;
     const ReduceOptions options = {.axes = axis, .keep_dims = keeps};
     const auto compute = [&](const Array& a) {
-      Array result = sums ? Fold(a, axis, 0, std::plus()) : Fold(a, axis, -HUGE_VAL, std::ranges::max);
+      Array result =
+          sums ? Fold(a, axis, 0, std::plus()) : Fold(a, axis, -HUGE_VAL, std::ranges::max);
       if (!keeps) result.shape.erase(result.shape.begin() + axis);
       return result;
     };
@@ -251,12 +253,14 @@ class RandomGraph {
       std::vector<int> amounts(2 * x.rank());
       steps[axis] = amounts[2 * axis + 1] = 2;
       amounts[2 * axis] = 1;
-      if (kind == 0) return StridedSlice(x.output, steps, steps, steps, {.begin_mask = 15, .end_mask = 15});
+      if (kind == 0)
+        return StridedSlice(x.output, steps, steps, steps, {.begin_mask = 15, .end_mask = 15});
       if (kind == 1) return Reverse(x.output, {axis});
       if (kind == 2) return Pad(x.output, Tensor(amounts, {x.rank(), 2}));
       return Gather(x.output, Stack({0, ShapeOf(x.output)[axis] - 1, 0}), {.axis = axis});
     };
-    return Derive(build, [&](const Array& a) { return Pick(a, axis, positions(a.shape[axis])); }, x);
+    return Derive(
+        build, [&](const Array& a) { return Pick(a, axis, positions(a.shape[axis])); }, x);
   }
 
   Term Join(const Term& x) {
@@ -293,8 +297,10 @@ class RandomGraph {
       });
     };
     const auto body = [&](const Outputs& v) {
-      return Outputs{v[0] + 1, If(Equal(v[0] % 2, 0), [&] { return Outputs{Tanh(v[1] + x.output)}; },
-                                  [&] { return Outputs{-v[1]}; })[0]};
+      return Outputs{v[0] + 1,
+                     If(
+                         Equal(v[0] % 2, 0), [&] { return Outputs{Tanh(v[1] + x.output)}; },
+                         [&] { return Outputs{-v[1]}; })[0]};
     };
     const auto build = [&] {
       return While([&](const Outputs& v) { return v[0] < rounds; }, body, {0, x.output})[1];
@@ -304,9 +310,9 @@ class RandomGraph {
 
   using R = RandomGraph;
   static constexpr std::array kRules = {
-      &R::Function, &R::Function, &R::WithOther, &R::WithOther, &R::WithOther, &R::WithWeights,
-      &R::Reduce,   &R::Normalize, &R::Permute,  &R::Regroup,   &R::Move,      &R::Join,
-      &R::Layer,    &R::Layer,    &R::Loop};
+      &R::Function,    &R::Function, &R::WithOther, &R::WithOther, &R::WithOther,
+      &R::WithWeights, &R::Reduce,   &R::Normalize, &R::Permute,   &R::Regroup,
+      &R::Move,        &R::Join,     &R::Layer,     &R::Layer,     &R::Loop};
 
   std::mt19937 random_;
   DType dtype_;

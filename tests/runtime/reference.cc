@@ -94,7 +94,8 @@ Array Concat(const Array& a, const Array& b, int axis) {
 
 Array MatMul(const Array& a, const Array& b) {
   if (a.rank() < 2 || b.rank() < 2 || a.shape.back() != b.shape.end()[-2]) throw Unfit();
-  Dims shape = Broadcast({a.shape.begin(), a.shape.end() - 2}, {b.shape.begin(), b.shape.end() - 2});
+  Dims shape =
+      Broadcast({a.shape.begin(), a.shape.end() - 2}, {b.shape.begin(), b.shape.end() - 2});
   shape.insert(shape.end(), {a.shape.end()[-2], b.shape.back()});
   return Tabulate(shape, [&](Dims left) {
     Dims right = left;

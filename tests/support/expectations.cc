@@ -36,7 +36,8 @@ void CheckClose(const Tensor& got, const Tensor& expected, double tolerance,
   const auto ours = got.ConvertedTo(DType::kFloat64).ToVector<double>();
   const auto theirs = expected.ConvertedTo(DType::kFloat64).ToVector<double>();
   double scale = 1;
-  for (const double value : theirs) scale = std::isfinite(value) ? std::max(scale, std::abs(value)) : scale;
+  for (const double value : theirs)
+    scale = std::isfinite(value) ? std::max(scale, std::abs(value)) : scale;
   const auto [at, other] = std::ranges::mismatch(ours, theirs, [&](double a, double b) {
     return a == b || std::abs(a - b) <= tolerance * scale || (std::isnan(a) && std::isnan(b));
   });

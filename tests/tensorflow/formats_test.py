@@ -200,7 +200,11 @@ def calls(x):
 def foreign_ops(x):
     dataset = tf.data.Dataset.range(3).map(lambda n: n + 1)
     case = tf.switch_case(tf.size(x), [lambda: x, lambda: -x])
-    return [tf.data.make_one_shot_iterator(dataset).get_next(), tf.bitcast(tf.constant([1, 2], tf.int8), tf.qint8), case]
+    return [
+        tf.data.make_one_shot_iterator(dataset).get_next(),
+        tf.bitcast(tf.constant([1, 2], tf.int8), tf.qint8),
+        case,
+    ]
 
 
 def tensorflow_graph(build, path, *, frames=False):

@@ -156,7 +156,7 @@ def functions():
 
 def operators():
     shapes = [((2, 1, 3), (4, 1)), ((), (5,)), ((3, 2), ()), ((0, 3), (1, 3)), ((1,), (2, 2))]
-    divisions = "Div RealDiv FloorDiv FloorMod TruncateDiv TruncateMod Mod".split()
+    divisions = ["Div", "RealDiv", "FloorDiv", "FloorMod", "TruncateDiv", "TruncateMod", "Mod"]
     for dtypes, ops in [
         (NUMBERS, "AddV2 Sub Mul Div Equal NotEqual"),
         ([*INEXACT, *SIGNED, "uint8"], "Add"),
@@ -400,7 +400,9 @@ def windows():
         valid("MaxPool", random(1, 4, 4, 2, dtype=dtype), **square)
     valid("Conv2D", random(0, 4, 4, 2), random(2, 2, 2, 3), **ones)
     valid("Conv2D", random(1, 0, 4, 2), random(2, 2, 2, 3), strides=[1] * 4, padding="SAME")
-    valid("Conv2D", random(1, 2, 1, 2), random(5, 5, 2, 3), strides=[1] * 4, padding="SAME", scale=9)
+    valid(
+        "Conv2D", random(1, 2, 1, 2), random(5, 5, 2, 3), strides=[1] * 4, padding="SAME", scale=9
+    )
     valid("MaxPool", random(0, 4, 4, 2), **square)
     # TensorFlow's kernel drops some NaNs, so the mean stands in for it.
     holes = np.where(random(1, 5, 5, 3) > 2, NAN, 1).astype("float32")
@@ -501,7 +503,9 @@ def filling():
     valid("Range", *[Given(bound) for bound in (-(2**31) + 1, 2**31 - 1, 2**30)])
     for dtype in FLOATS:
         valid("Range", *[Given(bound, dtype) for bound in (0.5, 2.1, 0.25)])
-    for dtype, bounds in itertools.product(["int32", "float32"], [(0, 5, 0), (0, 5, -1), (5, 0, 1)]):
+    for dtype, bounds in itertools.product(
+        ["int32", "float32"], [(0, 5, 0), (0, 5, -1), (5, 0, 1)]
+    ):
         invalid("does not lead", "Range", *[Given(bound, dtype) for bound in bounds])
     for dtype in MOVED:
         on, off = random(dtype=dtype), random(dtype=dtype)

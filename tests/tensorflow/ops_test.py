@@ -84,7 +84,11 @@ def tensorflow_refuses(case):
 
 
 def dtype_number(array):
-    return types_pb2.DT_STRING if array.dtype.kind in "SO" else tf.as_dtype(array.dtype).as_datatype_enum
+    return (
+        types_pb2.DT_STRING
+        if array.dtype.kind in "SO"
+        else tf.as_dtype(array.dtype).as_datatype_enum
+    )
 
 
 def set_attr(attr, value):
@@ -113,7 +117,9 @@ class Batch:
 
     def source(self, value):
         array = array_of(value)
-        constant = self.form == Form.CONSTANT or (isinstance(value, Given) and self.form != Form.FED)
+        constant = self.form == Form.CONSTANT or (
+            isinstance(value, Given) and self.form != Form.FED
+        )
         node = self.node("Const" if constant else "Placeholder")
         node.attr["dtype"].type = dtype_number(array)
         if constant:

@@ -35,9 +35,9 @@ bool OnednnIsFaster(const dense::Product& product, const dense::Operands& operan
 bool OnednnIsFaster(const dense::Windows& windows) {
   using dense::WindowAxis;
   const std::int64_t group_channels = windows.channels / windows.groups;
-  const double work_per_image = static_cast<double>(windows.Volume(&WindowAxis::output)) *
-                                static_cast<double>(windows.Volume(&WindowAxis::extent) *
-                                                    group_channels * windows.filters);
+  const double work_per_image =
+      static_cast<double>(windows.Volume(&WindowAxis::output)) *
+      static_cast<double>(windows.Volume(&WindowAxis::extent) * group_channels * windows.filters);
   if (windows.groups > 1) return !windows.is_depthwise() && work_per_image >= 1e5;
   // oneDNN skips the padding, which tiles copy and multiply.
   return windows.overhangs() && group_channels >= 16 && work_per_image >= 2e6;
@@ -65,7 +65,8 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Convolution& convolut
   const dense::Operands operands(instruction, convolution.epilogue);
   const dense::Windows windows(convolution.slides, instruction);
   if (TriesOnednn(operands.dtype, OnednnIsFaster(windows))) {
-    if (auto kernel = dense::MakeOnednnConvolution(windows, operands, pool_, weights_)) return kernel;
+    if (auto kernel = dense::MakeOnednnConvolution(windows, operands, pool_, weights_))
+      return kernel;
   }
   if (operands.dtype == DType::kFloat32 && windows.is_depthwise()) {
     return dense::MakeChannelwise(dense::Fold::kWeightedSum, windows, operands, pool_);

@@ -43,19 +43,19 @@ class PoolAdapter final : public dnnl::threadpool_interop::threadpool_iface {
   explicit PoolAdapter(ThreadPool& pool) : pool_(pool) {}
 
   int get_num_threads() const override { return pool_.threads(); }
-  bool get_in_parallel() const override { return in_parallel_; }
+  bool get_in_parallel() const override { return is_in_task; }
   std::uint64_t get_flags() const override { return 0; }
   void wait() override {}
 
   void parallel_for(int count, const std::function<void(int, int)>& task) override {
     pool_.Run(count, [&](int number, int /*thread*/) {
-      const absl::Cleanup restore = [was = std::exchange(in_parallel_, true)] { in_parallel_ = was; };
+      const absl::Cleanup restore = [was = std::exchange(is_in_task, true)] { is_in_task = was; };
       task(number, count);
     });
   }
 
  private:
-  static inline thread_local bool in_parallel_ = false;
+  static inline thread_local bool is_in_task = false;
   ThreadPool& pool_;
 };
 
@@ -74,7 +74,8 @@ class SharedPrimitive {
   }
 
   std::int64_t scratch_bytes() const {
-    return RoundUp(static_cast<std::int64_t>(description_.scratchpad_desc().get_size()), kCacheLine);
+    return RoundUp(static_cast<std::int64_t>(description_.scratchpad_desc().get_size()),
+                   kCacheLine);
   }
 
   // `data` has the address of each argument, in order, once those that are null are left out.
@@ -137,8 +138,9 @@ dnnl::primitive_attr WithOwnScratchpad() {
 WeightCache::Layout LayoutOf(const dnnl::memory::desc& from, const dnnl::memory::desc& to) {
   // The layouts of panels start with a positive number.
   WeightCache::Layout layout = {0};
-  for (const dnnl::memory::dims& part : {from.get_dims(), from.get_strides(), to.get_padded_dims(),
-                                         to.get_strides(), to.get_inner_blks(), to.get_inner_idxs()}) {
+  for (const dnnl::memory::dims& part :
+       {from.get_dims(), from.get_strides(), to.get_padded_dims(), to.get_strides(),
+        to.get_inner_blks(), to.get_inner_idxs()}) {
     layout.push_back(std::ssize(part));
     layout.insert(layout.end(), part.begin(), part.end());
   }
@@ -209,7 +211,8 @@ std::unique_ptr<internal::Kernel> MakeOnednnKernel(const Arrays& arrays, bool ma
                                                    const Operands& operands, ThreadPool& pool,
                                                    WeightCache& cache) {
   const bool relu = operands.lower == 0;
-  if (operands.upper != Finish{}.upper || (!relu && operands.lower != Finish{}.lower)) return nullptr;
+  if (operands.upper != Finish{}.upper || (!relu && operands.lower != Finish{}.lower))
+    return nullptr;
   if (!arrays.input || !arrays.weights || !arrays.output) return nullptr;
 
   return TranslatingErrors([&]() -> std::unique_ptr<internal::Kernel> {
@@ -239,7 +242,8 @@ std::unique_ptr<internal::Kernel> MakeOnednnKernel(const Arrays& arrays, bool ma
     // A setting of the calling thread, which primitives take on as they are made.
     dnnl_threadpool_interop_set_max_concurrency(pool.threads());
     const dnnl::primitive_desc description = describe(Engine(), wanted, attributes);
-    if (!description || std::string_view(description.impl_info_str()).find("ref") != std::string_view::npos) {
+    if (!description ||
+        std::string_view(description.impl_info_str()).find("ref") != std::string_view::npos) {
       return nullptr;
     }
     return std::make_unique<OnednnKernel>(description, std::move(arguments), arrays.weights,

@@ -18,8 +18,8 @@ struct Arrays {
 };
 
 // Gives an empty descriptor if oneDNN has no such primitive.
-using DescribePrimitive = absl::FunctionRef<dnnl::primitive_desc(
-    const dnnl::engine&, const Arrays&, const dnnl::primitive_attr&)>;
+using DescribePrimitive = absl::FunctionRef<dnnl::primitive_desc(const dnnl::engine&, const Arrays&,
+                                                                 const dnnl::primitive_attr&)>;
 
 // A kernel that runs one oneDNN primitive on `pool`, with the epilogue fused. If `may_pack`, oneDNN
 // chooses the layout of the weights, which are copied to it now if they are constant, and otherwise

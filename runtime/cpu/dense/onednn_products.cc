@@ -113,7 +113,8 @@ std::unique_ptr<internal::Kernel> MakeOnednnConvolution(const Windows& windows,
        Describe({{windows.filters, 1}}),
        Images(windows.batch, axes, &WindowAxis::output, windows.filters)},
       /*may_pack=*/true,
-      [&](const dnnl::engine& engine, const Arrays& arrays, const dnnl::primitive_attr& attributes) {
+      [&](const dnnl::engine& engine, const Arrays& arrays,
+          const dnnl::primitive_attr& attributes) {
         return dnnl::convolution_forward::primitive_desc(
             engine, dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
             arrays.input, arrays.weights, arrays.bias, arrays.output, strides, gaps, before, after,

@@ -112,10 +112,12 @@ class TiledProduct final : public internal::Kernel {
     });
   }
 
-  void FindRows(const std::byte* matrix, std::int64_t first, std::span<const std::byte*> rows) const {
+  void FindRows(const std::byte* matrix, std::int64_t first,
+                std::span<const std::byte*> rows) const {
     const Axis inner = product_.input_rows.back();
     for (std::int64_t i = 0; i < std::ssize(rows);) {
-      const std::int64_t end = std::min(std::ssize(rows), i + inner.size - (first + i) % inner.size);
+      const std::int64_t end =
+          std::min(std::ssize(rows), i + inner.size - (first + i) % inner.size);
       std::int64_t offset = Offset(product_.input_rows, first + i);
       for (; i < end; ++i, offset += inner.stride) rows[i] = matrix + Bytes(offset);
     }

@@ -28,8 +28,8 @@ HWY_INLINE Floats Clamp(Floats value, Floats lower, Floats upper) {
   return hn::Min(upper, hn::Max(lower, value));
 }
 
-// Stores fewer lanes than a whole vector. StoreN would use AVX2's masked store, which takes dozens of
-// cycles on AMD's processors.
+// Stores fewer lanes than a whole vector. StoreN would use AVX2's masked store, which takes dozens
+// of cycles on AMD's processors.
 template <typename Tag>
 HWY_INLINE void StoreFirst(Tag tag, hn::Vec<Tag> value, float* to, std::int64_t count) {
   if constexpr (!HWY_MEM_OPS_MIGHT_FAULT) {
@@ -46,7 +46,8 @@ HWY_INLINE void StoreFirst(Tag tag, hn::Vec<Tag> value, float* to, std::int64_t 
 class PartFinisher {
  public:
   HWY_INLINE PartFinisher(const Finish& finish, std::int64_t column, std::int64_t count)
-      : bias_(finish.bias ? hn::LoadN(kFloats, finish.bias + column, count) : hn::Set(kFloats, -0.F)),
+      : bias_(finish.bias ? hn::LoadN(kFloats, finish.bias + column, count)
+                          : hn::Set(kFloats, -0.F)),
         lower_(hn::Set(kFloats, finish.lower)),
         upper_(hn::Set(kFloats, finish.upper)),
         residual_(finish.residual),

@@ -18,7 +18,8 @@ Windows::Windows(std::span<const ir::prim::Slide> slides,
       channels(instruction.inputs[0].shape.back()),
       filters(instruction.outputs[0].shape.back()),
       groups(std::max<std::int64_t>(channels, 1)) {
-  if (instruction.inputs.size() > 1 && channels > 0) groups /= instruction.inputs[1].shape.end()[-2];
+  if (instruction.inputs.size() > 1 && channels > 0)
+    groups /= instruction.inputs[1].shape.end()[-2];
   for (std::size_t i = 0; i < slides.size(); ++i) {
     axes[axes.size() - slides.size() + i] = {.input = instruction.inputs[0].shape[i + 1],
                                              .output = instruction.outputs[0].shape[i + 1],

@@ -29,9 +29,9 @@ constexpr double kMaxTasksPerThread = 16;
 double Work(const BoundLoop& loop) {
   double work = 2.0 * static_cast<double>(loop.outputs.size());
   for (const Term& term : loop.terms) {
-    const bool function = term.kind == Term::kMap &&
-                          ((term.op >= ScalarOp::kSqrt && term.op <= ScalarOp::kErf) ||
-                           (term.op >= ScalarOp::kDiv && term.op <= ScalarOp::kAtan2));
+    const bool function =
+        term.kind == Term::kMap && ((term.op >= ScalarOp::kSqrt && term.op <= ScalarOp::kErf) ||
+                                    (term.op >= ScalarOp::kDiv && term.op <= ScalarOp::kAtan2));
     work += (function ? 8 : 1) * (term.dtype == DType::kFloat32 ? 1 : 3);
   }
   for (const std::int64_t size : loop.shape) work *= static_cast<double>(size);
@@ -58,7 +58,9 @@ class LoopKernel final : public internal::Kernel {
     const double work = Work(loop);
     const bool few_groups = groups_ < 4 * pool.threads() && groups_ % pool.threads() != 0;
     const std::int64_t tasks_in_group =
-        few_groups ? std::min(chunks_, CountTasks(work / static_cast<double>(groups_), pool.threads())) : 1;
+        few_groups
+            ? std::min(chunks_, CountTasks(work / static_cast<double>(groups_), pool.threads()))
+            : 1;
     splits_rows_ = tasks_in_group > 1;
     tasks_ = static_cast<int>(splits_rows_ ? tasks_in_group
                                            : std::min(groups_, CountTasks(work, pool.threads())));
@@ -71,9 +73,7 @@ class LoopKernel final : public internal::Kernel {
   }
 
   // A frame for each thread, and then subtotals for each task.
-  std::size_t scratch_bytes() const override {
-    return SubtotalsAt(splits_rows_ ? tasks_ : 0);
-  }
+  std::size_t scratch_bytes() const override { return SubtotalsAt(splits_rows_ ? tasks_ : 0); }
 
   void Run(const Memory& memory) const override {
     if (tasks_ <= 1 || splits_rows_) {

@@ -82,8 +82,9 @@ struct Reduction {
                    [](Total total) { return static_cast<T>(total); });
   }
 
-  static constexpr Reducer kReducer = {{FoldEachLine, FoldEachLane}, sizeof(Total),         Clear,
-                                       Combine<Total, T>,            Combine<Total, Total>, Finish};
+  static constexpr Reducer kReducer = {
+      {FoldEachLine, FoldEachLane}, sizeof(Total), Clear, Combine<Total, T>,
+      Combine<Total, Total>,        Finish};
 };
 
 template <typename T>

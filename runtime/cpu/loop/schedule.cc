@@ -124,6 +124,7 @@ class Scheduler {
       body.terms.push_back(term);
     };
     for (const int output : body.outputs) add(loop_.stores[output]);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (std::size_t i = 0; i < body.terms.size(); ++i) {
       std::ranges::for_each(Arguments(loop_.terms[body.terms[i]]), add);
     }

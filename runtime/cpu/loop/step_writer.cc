@@ -127,7 +127,8 @@ void StepWriter::Map(int term, std::optional<Operand> place) {
   EndChain();
   Step step = {RunLines, SpreadOfArguments(term), true};
   step.line_function = FindVectorFunction(map.op, dtype);
-  if (step.line_function == nullptr) step.line_function = FindLineFunction(map.op, dtype, map.dtype);
+  if (step.line_function == nullptr)
+    step.line_function = FindLineFunction(map.op, dtype, map.dtype);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     step.operands[i + 1] = Readable(arguments[i], step.spread, false);
     step.flat &= IsFlat(step.operands[i + 1], step.spread, size(arguments[i]));

@@ -75,7 +75,8 @@ std::int64_t Distance(const Axis& axis, int view) {
   return stride == 0 ? std::numeric_limits<std::int64_t>::max() : stride;
 }
 
-// Puts the axes in the leader's memory order, and merges those that every view steps through as one.
+// Puts the axes in the leader's memory order, and merges those that every view steps through as
+// one.
 std::vector<Axis> Simplified(std::vector<Axis> axes, int leader) {
   std::ranges::stable_sort(axes, std::greater(),
                            [&](const Axis& axis) { return Distance(axis, leader); });
@@ -134,7 +135,8 @@ Tiling TileElements(const BoundLoop& loop) {
   const std::int64_t capacity = Capacity(loop);
   Axis& lanes = axes.back();
   Axis* lines = TransposedAxis(axes);
-  Cut(lanes, kByLane, lines == nullptr ? capacity : capacity / std::clamp<std::int64_t>(lines->size, 1, kMinLines));
+  Cut(lanes, kByLane,
+      lines == nullptr ? capacity : capacity / std::clamp<std::int64_t>(lines->size, 1, kMinLines));
   if (lines == nullptr) lines = &LongAxis({axes.data(), &lanes}, 4 * kGranule / lanes.step);
   Cut(*lines, kByLine, capacity / lanes.step);
   return {.lines = *lines, .lanes = lanes, .group_axes = std::move(axes)};

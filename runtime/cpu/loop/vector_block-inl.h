@@ -50,10 +50,10 @@ template <typename B, typename T>
 inline constexpr std::int64_t kWidth = sizeof(B) / sizeof(T);
 
 // Extends an operation on vectors to pairs. Unqualified calls then find either form.
-#define SLUICE_FOR_PAIRS(name)                                      \
-  template <IsPair B, IsPair... More>                               \
-  HWY_INLINE auto name(B a, More... more) {                         \
-    using Half = decltype(name(a.low, more.low...));                \
+#define SLUICE_FOR_PAIRS(name)                                               \
+  template <IsPair B, IsPair... More>                                        \
+  HWY_INLINE auto name(B a, More... more) {                                  \
+    using Half = decltype(name(a.low, more.low...));                         \
     return Pair<Half>{name(a.low, more.low...), name(a.high, more.high...)}; \
   }
 
@@ -118,7 +118,8 @@ template <typename T, typename... Blocks, typename Visit>
 HWY_INLINE void ForEachBlock(std::int64_t count, const Visit& visit) {
   std::int64_t i = 0;
   const auto cover = [&]<typename B>() HWY_ATTR {
-    for (; i + kWidth<B, T> <= count; i += kWidth<B, T>) visit.template operator()<B>(i, kWidth<B, T>);
+    for (; i + kWidth<B, T> <= count; i += kWidth<B, T>)
+      visit.template operator()<B>(i, kWidth<B, T>);
   };
   (cover.template operator()<Blocks>(), ...);
   for (constexpr std::int64_t kLanes = kWidth<Vector<T>, T>; i < count; i += kLanes) {

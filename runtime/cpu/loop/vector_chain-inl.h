@@ -65,9 +65,8 @@ HWY_FLATTEN void RunChain(const Step& step, Bases bases, Extent extent) {
   const std::span<const Link> chain = step.chain;
   for (std::int64_t line = 0; line < extent.lines; ++line) {
     ForEachBlock<T, EightVectors<T>, TwoVectors<T>>(
-        extent.lanes, [&]<typename B>(std::int64_t lane, std::int64_t count) HWY_ATTR {
-          RunBlock<T, B>(chain, bases, line, lane, count);
-        });
+        extent.lanes, [&]<typename B>(std::int64_t lane, std::int64_t count)
+                          HWY_ATTR { RunBlock<T, B>(chain, bases, line, lane, count); });
   }
 }
 

@@ -31,7 +31,8 @@ struct Largest {
   static constexpr T kIdentity = -std::numeric_limits<T>::infinity();
   static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return MaxOrNaN(a, b); }
   static HWY_INLINE T OfLanes(Vector<T> x) {
-    return hn::AllFalse(D(), hn::IsNaN(x)) ? hn::ReduceMax(D(), x) : std::numeric_limits<T>::quiet_NaN();
+    return hn::AllFalse(D(), hn::IsNaN(x)) ? hn::ReduceMax(D(), x)
+                                           : std::numeric_limits<T>::quiet_NaN();
   }
 };
 
@@ -78,12 +79,13 @@ HWY_FLATTEN void FoldEachLane(const Step& step, Bases bases, Extent extent) {
   for (std::int64_t line = 0; line < extent.lines;) {
     const T* values = step.operands[1].Line<T>(bases, line);
     const bool four = line + 4 <= extent.lines;
-    ForEachBlock<T, Vector<T>>(extent.lanes, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
-      const auto load = [&](int k) HWY_ATTR { return LoadBlock<B>(values + k * pitch + i, n); };
-      const auto more = four ? CombineFour<Op>(load) : load(0);
-      const auto total = line == 0 ? more : Op::Combine(LoadBlock<B>(results + i, n), more);
-      StoreBlock(total, results + i, n);
-    });
+    ForEachBlock<T, Vector<T>>(
+        extent.lanes, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
+          const auto load = [&](int k) HWY_ATTR { return LoadBlock<B>(values + k * pitch + i, n); };
+          const auto more = four ? CombineFour<Op>(load) : load(0);
+          const auto total = line == 0 ? more : Op::Combine(LoadBlock<B>(results + i, n), more);
+          StoreBlock(total, results + i, n);
+        });
     line += four ? 4 : 1;
   }
 }

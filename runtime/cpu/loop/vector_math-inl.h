@@ -96,14 +96,16 @@ HWY_INLINE B Exp(B x) {
   const B n = Floor(Mul(x, All<B>(std::numbers::log2e_v<float>)));
   const B r = NegMulAdd(n, All<B>(kLn2Low), NegMulAdd(n, All<B>(kLn2High), x));
   const B scale = PowerOfTwo(n);
-  return Mul(scale, Polynomial(r, 1.0F, 0.999999821F, 0.500005841F, 0.166610122F, 0.0419150069F, 0.00779225072F, 0.00194878189F));
+  return Mul(scale, Polynomial(r, 1.0F, 0.999999821F, 0.500005841F, 0.166610122F, 0.0419150069F,
+                               0.00779225072F, 0.00194878189F));
 }
 
 // A rational function fitted on [-9, 9]. Beyond that it passes 1, which the result is clamped to.
 template <typename B>
 HWY_INLINE B Tanh(B x) {
   const B z = Min(Mul(x, x), All<B>(100.0F));
-  const B p = Mul(x, Polynomial(z, 1.0F, 0.133839712F, 0.0034989845F, 2.06610694e-05F, 1.3419549e-08F));
+  const B p =
+      Mul(x, Polynomial(z, 1.0F, 0.133839712F, 0.0034989845F, 2.06610694e-05F, 1.3419549e-08F));
   const B q = Polynomial(z, 1.0F, 0.467172921F, 0.0258901622F, 0.000329101953F, 7.80461903e-07F);
   return Clamp(Div(p, q), -1.0F, 1.0F);
 }
@@ -147,12 +149,15 @@ HWY_INLINE B Log1p(B x) {
 template <typename B>
 HWY_INLINE B Erf(B x) {
   const B one = All<B>(1.0F);
-  const B log_erfc = Polynomial(Sub(Clamp(Abs(x), 1.0F, 4.0F), one), -1.84960556F, -2.6389668F, -0.84311831F, -0.041500695F, 0.00989090279F, -0.0018261706F, 0.000185575744F);
+  const B log_erfc =
+      Polynomial(Sub(Clamp(Abs(x), 1.0F, 4.0F), one), -1.84960556F, -2.6389668F, -0.84311831F,
+                 -0.041500695F, 0.00989090279F, -0.0018261706F, 0.000185575744F);
   const B far = CopySign(Sub(one, Exp(log_erfc)), x);
-  const B near = Mul(x, Polynomial(Mul(x, x), 1.12837911F, -0.37612626F, 0.112835854F, -0.026853811F, 0.00518832589F, -0.000801017566F, 7.85379816e-05F));
+  const B near =
+      Mul(x, Polynomial(Mul(x, x), 1.12837911F, -0.37612626F, 0.112835854F, -0.026853811F,
+                        0.00518832589F, -0.000801017566F, 7.85379816e-05F));
   return IfThenElse(Lt(one, Abs(x)), far, near);
 }
-
 
 }  // namespace sluice::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,6 +2,7 @@
 #include "sluice/runtime/compiler/passes.h"
 
 #include <catch2/catch_test_macros.hpp>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -35,55 +36,127 @@ class Passes {
   Module module;
 };
 
-TEST_CASE_METHOD(Passes, "Expansion turns shape arithmetic into sizes, and transposes into strides") {
+TEST_CASE_METHOD(Passes,
+                 "Expansion turns shape arithmetic into sizes, and transposes into strides") {
   Start({Exp(Transpose(Reshape(x, Stack({ShapeOf(x)[0] * 2, 2}))))});
+  std::erase_if(module.program.instructions, std::mem_fn(&ir::Instruction::is<ir::prim::Require>));
   RemoveDeadCode(module.program);
-  CHECK(Text() == R"(@1)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%10 float32(2*s0, 2) = exp %0
+give %10[1, 2]
+)");
 }
 
 TEST_CASE_METHOD(Passes, "MergeDuplicates") {
   Start({(x + 1) * (x + 1)});
-  CHECK(Text() == R"(@2)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%2 float32(s0, 4) = add %0, $1[0, 0]
+%4 float32(s0, 4) = add %0, $3[0, 0]
+%5 float32(s0, 4) = mul %4, %2
+give %5
+)");
   MergeDuplicates(module.program);
-  CHECK(Text() == R"(@3)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%2 float32(s0, 4) = add %0, $1[0, 0]
+%5 float32(s0, 4) = mul %2, %2
+give %5
+)");
 }
 
 TEST_CASE_METHOD(Passes, "RemoveDeadCode") {
   Start({-x}, {Exp(x)});
-  CHECK(Text() == R"(@4)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%1 float32(s0, 4) = exp %0
+%2 float32(s0, 4) = neg %0
+give %2
+)");
   RemoveDeadCode(module.program);
-  CHECK(Text() == R"(@5)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%2 float32(s0, 4) = neg %0
+give %2
+)");
 }
 
 TEST_CASE_METHOD(Passes, "FoldConstants") {
   Start({x * Sqrt(Constant(g, 3.F) + 1)});
-  CHECK(Text() == R"(@6)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%3 float32() = add $1, $2
+%4 float32() = sqrt %3
+%5 float32(s0, 4) = mul %0, %4[0, 0]
+give %5
+)");
   FoldConstants(module.program, *host);
-  CHECK(Text() == R"(@7)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%5 float32(s0, 4) = mul %0, $4[0, 0]
+give %5
+)");
 }
 
 TEST_CASE_METHOD(Passes, "FuseEpilogues") {
   const Output weights = Constant(g, Tensor::Zeros(DType::kFloat32, {4, 4}));
   Start({Relu(MatMul(x, weights) * Tensor{1.F, 2.F, 3.F, 4.F} + 1 + x)});
-  CHECK(Text() == R"(@8)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%2 float32(s0, 4) = matmul %0, $1
+%4 float32(s0, 4) = mul %2, $3[0, 1]
+%6 float32(s0, 4) = add %4, $5[0, 0]
+%7 float32(s0, 4) = add %6, %0
+%9 float32(s0, 4) = max %7, $8[0, 0]
+give %9
+)");
   FuseEpilogues(module.program);
   FoldConstants(module.program, *host);
-  CHECK(Text() == R"(@9)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%9 float32(s0, 4) = matmul+bias+residual+max(0) %0, $10, $11, %0
+give %9
+)");
 }
 
 TEST_CASE_METHOD(Passes, "IsolateResults") {
   const Output y = -x;
   Start({x, y, y});
-  CHECK(Text() == R"(@10)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%1 float32(s0, 4) = neg %0
+give %0, %1, %1
+)");
   IsolateResults(module.program);
-  CHECK(Text() == R"(@11)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%1 float32(s0, 4) = neg %0
+%2 float32(s0, 4) = cast %0
+%3 float32(s0, 4) = cast %1
+give %2, %1, %3
+)");
 }
 
 TEST_CASE_METHOD(Passes, "FuseLoops") {
   Start({Softmax(x * 2)});
-  CHECK(Text() == R"(@12)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%2 float32(s0, 4) = mul %0, $1[0, 0]
+%3 float32(s0) = reduce_max %2
+%4 float32(s0, 4) = sub %2, %3[1, 0]
+%5 float32(s0, 4) = exp %4
+%6 float32(s0) = reduce_add %5
+%8 float32(s0, 1) = div $7[0, 0], %6
+%9 float32(s0, 4) = mul %5, %8[1, 0]
+give %9
+)");
   FuseLoops(module.program);
-  CHECK(Text() == R"(@13)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%9 float32(s0, 4) = loop{mul reduce_max sub exp reduce_add div mul} %0, $1[0, 0], $7[0]
+give %9
+)");
 }
 
 TEST_CASE_METHOD(Passes, "UpdateInPlace") {
@@ -91,9 +164,19 @@ TEST_CASE_METHOD(Passes, "UpdateInPlace") {
   const Operation update = AddOp("AssignAddVariableOp", {v.handle(), Exp(v)});
   Start({ReduceSum(v)}, {update});
   FuseLoops(module.program);
-  CHECK(Text() == R"(@14)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4), %1 float32(5, 4)
+%3 float32(5, 4) = loop{exp add} %1
+%5 float32() = loop{reduce_add} %1
+give %5, %3
+)");
   UpdateInPlace(module, 1);
-  CHECK(Text() == R"(@15)");
+  CHECK(Text() == R"(
+take %0 float32(s0, 4), %1 float32(5, 4)
+%5 float32() = loop{reduce_add} %1
+%3 float32(5, 4) = loop{exp add} %1
+give %5, %3
+)");
   CHECK(module.updates[0].in_place);
 }
 

@@ -49,7 +49,8 @@ std::vector<Number> Reference(const BoundCase& bound) {
         const std::int64_t column = start(b) + j * b.strides[rank - 1];
         Number sum = 0;
         for (std::int64_t k = 0; k < a.shape[rank - 1]; ++k) {
-          sum += a_values[row + k * a.strides[rank - 1]] * b_values[column + k * b.strides[rank - 2]];
+          sum +=
+              a_values[row + k * a.strides[rank - 1]] * b_values[column + k * b.strides[rank - 2]];
         }
         sums.push_back(sum);
       }

@@ -154,7 +154,8 @@ TEST_CASE("Convolution equals a plain reference") {
     bound.SetOutput(geometry.Shape(geometry.output, filters), convolution.epilogue);
     MaybeAddNan(bound, random.OneIn(2) && bound.inputs.size() > 2 ? 2 : 0, random);
 
-    CAPTURE(pool.threads(), choice, seed, dtype, x_shape, weights_shape, geometry.output, geometry.pads);
+    CAPTURE(pool.threads(), choice, seed, dtype, x_shape, weights_shape, geometry.output,
+            geometry.pads);
     REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, convolution)),
                             Convolved(bound, geometry, groups)) == -1);
   }

@@ -18,13 +18,16 @@ using Limits = std::numeric_limits<float>;
 
 // Floats of every exponent, more of moderate size, and the neighbours of where functions change.
 std::vector<float> Arguments() {
-  std::vector<float> xs = {0, Limits::infinity(), Limits::quiet_NaN(), Limits::min(), Limits::max()};
+  std::vector<float> xs = {0, Limits::infinity(), Limits::quiet_NaN(), Limits::min(),
+                           Limits::max()};
   for (auto bits = std::bit_cast<std::uint32_t>(Limits::min()); bits < 0x7F800000; bits += 40009) {
     xs.push_back(std::bit_cast<float>(bits));
   }
   for (int i = 1; i < 60000; ++i) xs.push_back(static_cast<float>(i) / 4999);
-  for (const float edge : {0.5F, 0.693147F, 1.0F, 2.5F, 4.0F, 9.0F, 87.33654F, 88.72283F, 0x1p23F}) {
-    for (int i = -40; i <= 40; ++i) xs.push_back(std::bit_cast<float>(std::bit_cast<int>(edge) + i));
+  for (const float edge :
+       {0.5F, 0.693147F, 1.0F, 2.5F, 4.0F, 9.0F, 87.33654F, 88.72283F, 0x1p23F}) {
+    for (int i = -40; i <= 40; ++i)
+      xs.push_back(std::bit_cast<float>(std::bit_cast<int>(edge) + i));
   }
   for (const float x : std::vector(xs)) xs.push_back(-x);
   return xs;
@@ -33,7 +36,8 @@ std::vector<float> Arguments() {
 // The error in units in the last place. Special values must be exact.
 double Ulps(float got, double exact) {
   const auto rounded = static_cast<float>(exact);
-  if (std::isnan(exact) || std::isnan(got)) return std::isnan(exact) == std::isnan(got) ? 0 : HUGE_VAL;
+  if (std::isnan(exact) || std::isnan(got))
+    return std::isnan(exact) == std::isnan(got) ? 0 : HUGE_VAL;
   if (std::signbit(got) != std::signbit(exact)) return HUGE_VAL;
   if (std::isinf(rounded) || std::abs(rounded) < Limits::min()) {
     return got == (std::isinf(rounded) ? rounded : 0) ? 0 : HUGE_VAL;
@@ -47,9 +51,10 @@ TEST_CASE("Functions of float32 hold over the whole range") {
     double (*exact)(double);
     double ulps;
   } functions[] = {
-      {kExp, std::exp, 2},     {kExpm1, std::expm1, 4}, {kLog, std::log, 2},   {kLog1p, std::log1p, 4},
-      {kTanh, std::tanh, 7},   {kErf, std::erf, 3},     {kSin, std::sin, 3},   {kCos, std::cos, 3},
-      {kSqrt, std::sqrt, 0.5}, {kFloor, std::floor, 0}, {kCeil, std::ceil, 0}, {kRound, std::rint, 0},
+      {kExp, std::exp, 2},     {kExpm1, std::expm1, 4}, {kLog, std::log, 2},
+      {kLog1p, std::log1p, 4}, {kTanh, std::tanh, 7},   {kErf, std::erf, 3},
+      {kSin, std::sin, 3},     {kCos, std::cos, 3},     {kSqrt, std::sqrt, 0.5},
+      {kFloor, std::floor, 0}, {kCeil, std::ceil, 0},   {kRound, std::rint, 0},
   };
   const std::vector<float> xs = Arguments();
   for (const std::int64_t target : InstructionSets()) {
@@ -69,7 +74,8 @@ TEST_CASE("Functions of float32 hold over the whole range") {
   }
 }
 
-// Sums `rows` rows of `length` copies of `value`. Rows that are adjacent in memory get summed across.
+// Sums `rows` rows of `length` copies of `value`. Rows that are adjacent in memory get summed
+// across.
 template <typename T>
 std::vector<T> SumOfCopies(T value, std::int64_t rows, std::int64_t length, int threads) {
   using ir::prim::Term;
@@ -78,7 +84,8 @@ std::vector<T> SumOfCopies(T value, std::int64_t rows, std::int64_t length, int 
   input.shape = {rows, length};
   input.strides = {1, 0};
   const auto output = rig.Add(std::vector<T>(rows));
-  const std::vector<Term> terms = {{Term::kLoad, {}, kDTypeOf<T>}, {Term::kReduce, kAdd, kDTypeOf<T>}};
+  const std::vector<Term> terms = {{Term::kLoad, {}, kDTypeOf<T>},
+                                   {Term::kReduce, kAdd, kDTypeOf<T>}};
   rig.Run(ir::prim::Loop{{rows, length}, 1, terms, {1}}, {input}, {output});
   return rig.buffer(output).template ToVector<T>();
 }
@@ -90,7 +97,8 @@ TEST_CASE("The error of a sum does not grow with its length") {
       CAPTURE(threads, rows);
       CHECK(SumOfCopies(1.F, rows, kLength, threads).back() == kLength);
       CHECK(std::abs(SumOfCopies(0.1F, rows, kLength, threads).back() / kLength - 0.1F) < 3e-7);
-      CHECK(std::abs(SumOfCopies(0.1, rows, kLength / 8, threads).back() / kLength * 8 - 0.1) < 6e-16);
+      CHECK(std::abs(SumOfCopies(0.1, rows, kLength / 8, threads).back() / kLength * 8 - 0.1) <
+            6e-16);
     }
   }
 }

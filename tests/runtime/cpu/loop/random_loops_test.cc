@@ -148,7 +148,8 @@ class Trial {
     }
     Tensor buffer = Tensor::Zeros(dtype, {span});
     VisitValues(buffer, [&]<typename T>(std::span<T> values) {
-      for (T& value : values) value = static_cast<T>(dtype == DType::kBool ? Below(2) : Below(9) - 4);
+      for (T& value : values)
+        value = static_cast<T>(dtype == DType::kBool ? Below(2) : Below(9) - 4);
     });
     const BoundView whole = rig_.Add(buffer, is_input && OneIn(3));
     view.buffer = whole.buffer;
@@ -217,7 +218,8 @@ class Trial {
     } else {
       const ir::ScalarOp op = std::array{kNeg, kAbs, kAdd, kSub, kMul, kMax, kMin, kLess}[Below(8)];
       const int y = OneIn(6) ? x : AnyTerm(dtype);
-      AddMap(op, op == kLess ? DType::kBool : dtype, OneIn(2) ? std::array{x, y, 0} : std::array{y, x, 0});
+      AddMap(op, op == kLess ? DType::kBool : dtype,
+             OneIn(2) ? std::array{x, y, 0} : std::array{y, x, 0});
     }
   }
 
@@ -228,7 +230,8 @@ class Trial {
     const bool in_place = loop_.row_axes == 0 && input.dtype == dtype && !input.constant &&
                           std::ranges::count(input.strides, 0) == 0 &&
                           std::ranges::count(outputs_, input.buffer, &BoundView::buffer) == 0;
-    outputs_.push_back(in_place ? input : NewView(dtype, values_[term].per_row && !OneIn(4), false));
+    outputs_.push_back(in_place ? input
+                                : NewView(dtype, values_[term].per_row && !OneIn(4), false));
   }
 
   std::minstd_rand random_;

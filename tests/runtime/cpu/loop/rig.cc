@@ -40,7 +40,8 @@ internal::BoundView Rig::Add(const Tensor& value, bool constant) {
 void Rig::Run(const ir::Primitive& primitive, const Views& inputs, const Views& outputs) {
   const FlushDenormals mode;
   const ir::SizeTable table;
-  const auto kernel = DeviceWith(threads_).Bind({primitive, inputs, outputs, ir::SizeValues(table)});
+  const auto kernel =
+      DeviceWith(threads_).Bind({primitive, inputs, outputs, ir::SizeValues(table)});
   std::vector<void*> addresses(buffers_.size());
   std::ranges::transform(buffers_, addresses.begin(), [](auto& b) { return b->mutable_data(); });
   hwy::AlignedVector<std::byte> scratch(kernel->scratch_bytes(), std::byte{0x7B});
@@ -79,7 +80,8 @@ UseInstructionSet::~UseInstructionSet() { Restrict(0); }
 
 std::vector<std::int64_t> InstructionSets() {
   std::vector<std::int64_t> targets = {HWY_SSE2, HWY_AVX2, HWY_AVX3};
-  std::erase_if(targets, [](std::int64_t target) { return (hwy::SupportedTargets() & target) == 0; });
+  std::erase_if(targets,
+                [](std::int64_t target) { return (hwy::SupportedTargets() & target) == 0; });
   return targets;
 }
 

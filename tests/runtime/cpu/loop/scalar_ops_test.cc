@@ -76,11 +76,17 @@ std::vector<Case> Cases() {
       {kExp, kFloats, {{1., -kInf}}, {2.718281828459045, 0.}},
       {kExp, kComplexes, {z}, C(-0.6861101411498431, -1.4991780090003948)},
       {kExpm1, kFloats, {{0x1p-60, -kInf}}, {0x1p-60, -1.}},
-      {kExpm1, kComplexes, {{z, tiny}}, {C(-1.6861101411498431, -1.4991780090003948), tiny + tiny * tiny / 2.}},
+      {kExpm1,
+       kComplexes,
+       {{z, tiny}},
+       {C(-1.6861101411498431, -1.4991780090003948), tiny + tiny * tiny / 2.}},
       {kLog, kFloats, {{2., 0., -1.}}, {0.6931471805599453, -kInf, kNaN}},
       {kLog, kComplexes, {z}, C(0.7234594914681627, -1.3258176636680326)},
       {kLog1p, kFloats, {{0x1p-60, -1., -2.}}, {0x1p-60, -kInf, kNaN}},
-      {kLog1p, kComplexes, {{z, tiny}}, {C(0.9162907318741551, -0.9272952180016122), tiny - tiny * tiny / 2.}},
+      {kLog1p,
+       kComplexes,
+       {{z, tiny}},
+       {C(0.9162907318741551, -0.9272952180016122), tiny - tiny * tiny / 2.}},
       {kSin, kFloats, {{1., kInf}}, {0.8414709848078965, kNaN}},
       {kSin, kComplexes, {z}, C(1.8036926955321817, -3.1828694483371494)},
       {kCos, kFloats, {{1., kInf}}, {0.5403023058681398, kNaN}},
@@ -139,7 +145,8 @@ std::vector<Case> Cases() {
 DType ResultOf(ir::ScalarOp op, DType operand) {
   const auto result = Info(op).result;
   if (result == ir::ScalarOpInfo::kBool) return kBool;
-  if (result == ir::ScalarOpInfo::kComplexPair) return operand == kFloat32 ? kComplex64 : kComplex128;
+  if (result == ir::ScalarOpInfo::kComplexPair)
+    return operand == kFloat32 ? kComplex64 : kComplex128;
   if (result == ir::ScalarOpInfo::kSame || !kComplexes.contains(operand)) return operand;
   return operand == kComplex64 ? kFloat32 : kFloat64;
 }

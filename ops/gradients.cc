@@ -1,0 +1,50 @@
+#include "sluice/ops/gradients.h"
+
+#include <cstddef>
+
+#include "sluice/graph/message.h"
+#include "sluice/ops/backward_pass.h"
+#include "sluice/ops/filling.h"
+
+namespace sluice {
+
+using internal::InvalidArgument;
+
+std::vector<std::optional<Gradient>> SparseGradients(const Operand& y, const std::vector<Wrt>& xs,
+                                                     const GradientOptions& options) {
+  if (y.output() == nullptr) throw InvalidArgument("only a tensor in a graph has gradients");
+  const Graph& graph = y.output()->graph();
+  std::vector<Edge> sources;
+  for (const Wrt& x : xs) {
+    if (x.tensor().graph() != graph) {
+      throw InvalidArgument(x.tensor().operation().node(), " belongs to another graph");
+    }
+    if (!x.is_frozen()) sources.push_back(x.tensor().edge());
+  }
+  const Scope scope = graph.NameScope("gradients");
+  const Output seed = options.seed ? *options.seed : OnesLike(y);
+  if (seed.dtype() != y.output()->dtype() || !seed.shape().IsCompatibleWith(y.output()->shape())) {
+    throw InvalidArgument("the seed, ", seed, ", must have the dtype and shape of ", *y.output());
+  }
+  auto gradients = internal::Backpropagate(graph, {{y.output()->edge(), {seed}}}, sources);
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    if (xs[i].is_frozen()) gradients.emplace(gradients.begin() + i);
+  }
+  return gradients;
+}
+
+std::vector<std::optional<Output>> Gradients(const Operand& y, const std::vector<Wrt>& xs,
+                                             const GradientOptions& options) {
+  const std::vector<std::optional<Gradient>> sparse = SparseGradients(y, xs, options);
+  std::vector<std::optional<Output>> dense(xs.size());
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    if (sparse[i]) dense[i] = Densify(*sparse[i], xs[i].tensor());
+  }
+  return dense;
+}
+
+Output StopGradient(const Operand& x, std::string_view name) {
+  return AddOp("StopGradient", {x}, {}, name).output();
+}
+
+}  // namespace sluice
