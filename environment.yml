@@ -11,5 +11,6 @@ dependencies:
   - libprotobuf-static=6.33.5
   - onednn=3.13.4=threadpool*
   - libhwy=1.4.0
+  - leveldb=1.23
   - cli11=2.7.2
   - catch2=3.16.0

@@ -82,8 +82,8 @@ class GraphState {
 
   void Finalize();
 
-  // What the file that this graph came from said beside its nodes: a serialized GraphDef that has
-  // none. Empty for a graph that was not loaded. Set only while loading.
+  // What the file that this graph came from said beside its nodes: a serialized MetaGraphDef.
+  // Empty for a graph that was not loaded. Set only while loading.
   std::string file_envelope;
 
  private:

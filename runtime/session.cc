@@ -54,11 +54,6 @@ std::vector<CallKey::Item> ResolveAll(const Graph& graph, std::span<const Endpoi
   return items;
 }
 
-internal::SessionState& Require(const std::shared_ptr<internal::SessionState>& state) {
-  if (!state) throw internal::Failure(ErrorCode::kFailedPrecondition, "the Session was moved from");
-  return *state;
-}
-
 }  // namespace
 
 Endpoint::Endpoint(const Variable& variable) : target_(variable.handle()) {}
@@ -66,6 +61,8 @@ Endpoint::Endpoint(const Variable& variable) : target_(variable.handle()) {}
 std::vector<Tensor> PreparedCall::operator()(std::span<const Tensor> feeds) const {
   return call_->Run(feeds);
 }
+
+VariableStore::VariableStore() : values_(std::make_shared<internal::VariableStore>()) {}
 
 Session::Session(const Graph& graph, const SessionOptions& options)
     : state_(std::make_shared<internal::SessionState>(graph, options)) {}
@@ -86,7 +83,7 @@ Tensor Session::Run(const Endpoint& fetch, const std::vector<Feed>& feeds) const
 
 std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
                                  const std::vector<Feed>& feeds) const {
-  const Graph& graph = Require(state_).graph();
+  const Graph& graph = state().graph();
   CallKey key{.fetches = ResolveAll(graph, fetches)};
   std::vector<Tensor> values;
   key.feeds.reserve(feeds.size());
@@ -99,11 +96,16 @@ std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
 }
 
 PreparedCall Session::Prepare(const Signature& signature) const {
-  const Graph& graph = Require(state_).graph();
+  const Graph& graph = state().graph();
   CallKey key{.fetches = ResolveAll(graph, signature.fetches),
               .targets = ResolveAll(graph, signature.targets)};
   for (const Endpoint& feed : signature.feeds) key.feeds.push_back(ResolveFeed(graph, feed));
   return PreparedCall(state_->NewCall(key));
+}
+
+internal::SessionState& Session::state() const {
+  if (state_) return *state_;
+  throw internal::Failure(ErrorCode::kFailedPrecondition, "the Session was moved from");
 }
 
 void Session::Close() {

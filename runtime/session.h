@@ -2,9 +2,11 @@
 #define SLUICE_RUNTIME_SESSION_H_
 
 #include <concepts>
+#include <filesystem>
 #include <initializer_list>
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -19,6 +21,7 @@ namespace sluice {
 namespace internal {
 class Call;
 class SessionState;
+class VariableStore;
 }  // namespace internal
 
 class Variable;
@@ -73,6 +76,18 @@ class PreparedCall {
   std::shared_ptr<internal::Call> call_;
 };
 
+// The values of variables, by name, for several Sessions to share. This is a handle: copies refer
+// to the same values, which last as long as any copy or any open Session that was given one.
+class VariableStore {
+ public:
+  VariableStore();
+
+ private:
+  friend class internal::SessionState;
+
+  std::shared_ptr<internal::VariableStore> values_;
+};
+
 struct SessionOptions {
   // The threads that one run may use, the caller's included. 0 means one for each core that the
   // process may use. With 1, no thread is started.
@@ -84,6 +99,12 @@ struct SessionOptions {
   bool strict_placement = false;
   // If set, gets a line for each node of each new call: its name, op, device and the reason.
   std::ostream* placement_log = nullptr;
+  // Sessions that are given one store see each other's writes to variables of the same name, also
+  // if their graphs differ. Without one, a Session has variables of its own.
+  std::optional<VariableStore> variables;
+  // The files, and the folders of files, that nodes loaded from a file may read. They may read no
+  // others, and write none.
+  std::vector<std::filesystem::path> readable_paths;
 };
 
 // Runs a graph, and holds the values of its variables. The graph may grow meanwhile. All methods
@@ -116,6 +137,11 @@ class Session {
   void Close();
 
  private:
+  friend class Saver;
+
+  // Throws if the Session was moved from.
+  internal::SessionState& state() const;
+
   std::shared_ptr<internal::SessionState> state_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -46,11 +47,12 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
   std::shared_ptr<Call> CachedCall(CallKey key);
   void Close();
 
- private:
-  friend class Call;
-
   // Held by whatever uses the devices or the variables. Throws if the Session is closed.
   std::shared_lock<ReadWriteLock> Use();
+  VariableStore& variables() const { return *variables_; }
+
+ private:
+  friend class Call;
 
   struct Cached {
     std::shared_ptr<Call> call;
@@ -59,12 +61,13 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
 
   Graph graph_;
   std::ostream* placement_log_;
+  std::vector<std::filesystem::path> readable_paths_;
   compiler::PlacementPolicy policy_;
 
   ReadWriteLock in_use_;
   std::vector<std::unique_ptr<Device>> devices_;
   // Null once the Session is closed.
-  std::unique_ptr<VariableStore> variables_ = std::make_unique<VariableStore>();
+  std::shared_ptr<VariableStore> variables_;
 
   std::mutex cache_mutex_;
   std::map<CallKey, Cached> cache_;

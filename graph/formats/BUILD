@@ -1,6 +1,7 @@
 load("//tools/build:rules.bzl", "sluice_library")
 
 PUBLIC = [
+    "file_access.h",
     "graph_file.h",
     "npy.h",
 ]

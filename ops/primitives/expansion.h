@@ -6,6 +6,8 @@
 #ifndef SLUICE_OPS_PRIMITIVES_EXPANSION_H_
 #define SLUICE_OPS_PRIMITIVES_EXPANSION_H_
 
+#include <functional>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -14,7 +16,7 @@
 
 namespace sluice::ir {
 
-// What lies beyond one node's inputs: variables and functions. The compiler provides it.
+// What lies beyond one node's inputs: variables, functions and files. The compiler provides it.
 class Environment {
  public:
   virtual ~Environment() = default;
@@ -35,6 +37,10 @@ class Environment {
                     const Values& arguments) = 0;
   virtual Values While(std::string_view condition, std::string_view body,
                        const Values& initial) = 0;
+
+  // What the current node's kernel reads files with. It gives a file's bytes, and throws if the
+  // file cannot be read or the Session does not allow it. It may outlive the environment.
+  virtual std::function<std::string(std::string_view path)> FileReader() = 0;
 };
 
 class Expansion {

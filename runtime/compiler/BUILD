@@ -10,6 +10,7 @@ sluice_library(
     ],
     deps = [
         "//graph",
+        "//graph/formats",
         "//ops",
         "//ops/primitives",
         "//runtime:device",

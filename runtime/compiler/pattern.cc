@@ -22,6 +22,14 @@ void RequireFit(const Edge& edge, const Tensor& value) {
       ", but needs dtype ", type.dtype, " and shape ", type.shape));
 }
 
+// Another graph's Session may have put the value in a shared store.
+void RequireHeld(const Node& declaration, const Tensor& value) {
+  const DType declared = Edge{&declaration}.type().held_dtype;
+  if (declared == DType::kUnknown || declared == value.dtype()) return;
+  throw declaration.Blame(internal::InvalidArgument(
+      "it is ", declared, ", but the variable store holds ", value.dtype(), " under its name"));
+}
+
 }  // namespace
 
 Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(arguments.size()) {
@@ -31,7 +39,7 @@ Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(argumen
     if (arguments[i] == nullptr) continue;
     const Edge edge =
         i < feeds.size() ? feeds[i] : Edge{subgraph.variables[i - feeds.size()].declaration};
-    if (i < feeds.size()) RequireFit(edge, *arguments[i]);
+    i < feeds.size() ? RequireFit(edge, *arguments[i]) : RequireHeld(*edge.node, *arguments[i]);
 
     const Shape& declared = edge.type().shape;
     const Shape& shape = arguments[i]->shape();

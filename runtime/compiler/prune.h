@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_COMPILER_PRUNE_H_
 #define SLUICE_RUNTIME_COMPILER_PRUNE_H_
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -15,6 +16,8 @@ struct Request {
   std::vector<Edge> feeds;
   std::vector<Edge> fetches;
   std::vector<const Node*> targets;
+  // The files and folders that loaded nodes may read.
+  std::vector<std::filesystem::path> readable_paths;
 };
 
 // The part of a graph that a request needs.

@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "sluice/graph/formats/file_access.h"
 #include "sluice/graph/graph.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
@@ -165,6 +168,14 @@ Values Region::Call(std::string_view function, const Values& arguments) {
   Values results;
   for (const Edge& result : body.function->results) results.push_back(At(table, result));
   return results;
+}
+
+std::function<std::string(std::string_view path)> Region::FileReader() {
+  // A node that the program itself built may read whatever the program may.
+  if (node_->location.line() != 0) return internal::ReadBytes;
+  return [allowed = shared_->subgraph.request.readable_paths](std::string_view path) {
+    return internal::ReadBytesWithin(allowed, path);
+  };
 }
 
 Value Region::Handle(const Node& node) {

@@ -1,10 +1,12 @@
 #ifndef SLUICE_RUNTIME_COMPILER_REGION_H_
 #define SLUICE_RUNTIME_COMPILER_REGION_H_
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -63,6 +65,7 @@ class Region final : public ir::Environment {
   bool IsInitialized(const ir::Value& handle) override;
   void Write(const ir::Value& handle, const ir::Value& value) override;
   ir::Values Call(std::string_view function, const ir::Values& arguments) override;
+  std::function<std::string(std::string_view path)> FileReader() override;
 
   // These, and the private functions for them, are in region_control_flow.cc.
   ir::Values If(const ir::Value& condition, std::string_view if_true, std::string_view if_false,

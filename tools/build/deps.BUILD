@@ -71,6 +71,13 @@ cc_library(
 )
 
 cc_library(
+    name = "leveldb",
+    hdrs = glob(["include/leveldb/**"]),
+    linkopts = ["-lleveldb"],
+    deps = [":include_path"],
+)
+
+cc_library(
     name = "cli11",
     hdrs = glob(["include/CLI/**"]),
     deps = [":include_path"],
