@@ -43,6 +43,10 @@ Operation Graph::AddNode(NodeSpec spec, std::source_location location) const {
   try {
     for (const Output& input : spec.inputs) {
       node.inputs.push_back({NodeIn(*this, input), input.edge().index});
+      if (input.ragged_rank() > 0) {
+        throw InvalidArgument("it does not take ragged tensors, and '", input.name(),
+                              "' is one; pad it with ToDense, or work on its FlatValues");
+      }
     }
     for (const Operation& control : spec.control_inputs) {
       node.control_inputs.push_back(NodeIn(*this, control));
@@ -52,7 +56,10 @@ Operation Graph::AddNode(NodeSpec spec, std::source_location location) const {
   }
   // A constant outlives the call, so it cannot go on borrowing the caller's memory.
   for (auto& [key, attr] : node.attrs) {
-    if (auto* tensor = std::get_if<Tensor>(&attr)) *tensor = tensor->Owned();
+    auto* tensor = std::get_if<Tensor>(&attr);
+    if (tensor == nullptr) continue;
+    if (tensor->ragged_rank() > 0) throw node.Blame(InvalidArgument("'", key, "' must be dense"));
+    *tensor = tensor->Owned();
   }
   return {*this, state_->Add(std::move(node))};
 }
@@ -158,8 +165,10 @@ Output::Output(Operation operation, int index) : operation_(std::move(operation)
 }
 
 std::ostream& operator<<(std::ostream& out, const Output& output) {
-  return out << "Output(\"" << output.name() << "\", shape=" << output.shape()
-             << ", dtype=" << output.dtype() << ')';
+  out << "Output(\"" << output.name() << "\", shape=" << output.shape()
+      << ", dtype=" << output.dtype();
+  if (output.ragged_rank() > 0) out << ", ragged_rank=" << output.ragged_rank();
+  return out << ')';
 }
 
 std::ostream& operator<<(std::ostream& out, const Operation& operation) {

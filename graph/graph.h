@@ -125,6 +125,8 @@ class Output {
   std::string name() const { return edge().name(); }
   DType dtype() const { return edge().type().dtype; }
   const Shape& shape() const { return edge().type().shape; }
+  // The number of axes after the first that row splits describe; see ops/ragged.h.
+  int ragged_rank() const { return edge().type().ragged_rank; }
 
   // Indexes and slices as NumPy does: `x[0]`, `x[Slice{1, 3}]`, `x[{kEllipsis, -1}]`. See
   // ops/slicing.h, which defines these.

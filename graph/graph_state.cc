@@ -38,6 +38,7 @@ const Node* GraphState::Add(Node node) {
     node.name.insert(0, open.prefix);
   }
   node.device = open.device;
+  node.location = open.location.value_or(node.location);
   node.def = FindOp(node.op);
   for (const Node* control : open.control_inputs) {
     if (std::ranges::count(node.control_inputs, control) == 0) {

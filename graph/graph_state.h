@@ -6,7 +6,9 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <source_location>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -28,6 +30,8 @@ inline constexpr std::string_view kTrainableVariables = "trainable_variables";
 struct Scopes {
   std::string prefix;
   std::string device;
+  // If set, the line that nodes are said to come from: that of the op which they make up.
+  std::optional<std::source_location> location;
   std::vector<const Node*> control_inputs;
   // The functions whose bodies are being built, innermost last. Until a body is finished, its
   // nodes may have inputs in the enclosing ones.

@@ -31,6 +31,9 @@ struct TensorType {
   std::vector<std::optional<std::int64_t>> elements;
   // For a variable's handle, the dtype of the variable.
   DType held_dtype = DType::kUnknown;
+  // Above 0, this is output 0 of a node that stands for a ragged tensor, and no node reads it.
+  // Output 1 has the flat values, and the next `ragged_rank` have the row splits, outermost first.
+  int ragged_rank = 0;
 };
 
 // One output of a node.

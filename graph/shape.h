@@ -13,7 +13,7 @@
 namespace sluice {
 
 // The sizes of a tensor's dimensions. `{}` is a scalar's shape. In a graph a dimension may be left
-// open (-1), and so may the rank; a Tensor's shape is always fully known.
+// open (-1), and so may the rank; a Tensor's shape is open only along ragged axes.
 class Shape {
  public:
   static constexpr std::int64_t kOpen = -1;

@@ -35,8 +35,8 @@ Tensor Tensor::Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes
   return tensor;
 }
 
-Tensor Tensor::Uninitialized(DType dtype, const Shape& shape) {
-  Tensor tensor = Allocate(dtype, shape, 0);
+Tensor Tensor::Uninitialized(DType dtype, const Shape& shape, std::size_t extra_bytes) {
+  Tensor tensor = Allocate(dtype, shape, extra_bytes);
   if (dtype == DType::kString) {
     std::uninitialized_value_construct_n(static_cast<std::string_view*>(tensor.data_),
                                          tensor.num_elements_);
@@ -78,6 +78,7 @@ const Opaque& Tensor::opaque() const {
 }
 
 Tensor Tensor::Clone() const {
+  if (ragged_rank_ > 0) return FromRowSplits(row_values().Clone(), row_splits().Clone());
   if (dtype_ == DType::kVariant) return Holding(opaque().shared_from_this());
   if (dtype_ != DType::kString) {
     Tensor clone = Allocate(dtype_, shape_, 0);
@@ -96,9 +97,13 @@ Tensor Tensor::Clone() const {
   return clone;
 }
 
-Tensor Tensor::Owned() const { return owner_ && dtype_ != DType::kString ? *this : Clone(); }
+Tensor Tensor::Owned() const {
+  if (ragged_rank_ > 0) return FromRowSplits(row_values().Owned(), row_splits().Owned());
+  return owner_ && dtype_ != DType::kString ? *this : Clone();
+}
 
 Tensor Tensor::Reshaped(const Shape& shape) const {
+  if (ragged_rank_ > 0) throw InvalidArgument("a ragged tensor cannot be reshaped");
   if (shape.num_elements() != num_elements_) {
     throw InvalidArgument(num_elements_, " values do not make a tensor of shape ", shape);
   }
@@ -117,6 +122,9 @@ void Tensor::RequireOneElement() const {
 
 bool operator==(const Tensor& a, const Tensor& b) {
   if (a.dtype_ != b.dtype_ || a.shape_ != b.shape_) return false;
+  if (a.ragged_rank_ > 0) {
+    return a.row_splits() == b.row_splits() && a.row_values() == b.row_values();
+  }
   if (a.dtype_ == DType::kString) {
     return std::ranges::equal(a.values<std::string_view>(), b.values<std::string_view>());
   }

@@ -34,6 +34,7 @@ using Stored = std::conditional_t<kDTypeOf<T> == DType::kString, std::string_vie
 //   Tensor scalar = 2.5f;
 //   Tensor matrix = {{1, 2}, {3, 4}};
 //   Tensor words = {"no", "strings"};
+//   Tensor rows = Tensor::Ragged({{1, 2, 3}, {}, {4}});
 class Tensor {
  public:
   // An empty float32 vector.
@@ -62,8 +63,18 @@ class Tensor {
 
   // Zeros, false or empty strings.
   static Tensor Zeros(DType dtype, const Shape& shape);
-  // A tensor to fill through mutable_values(). Strings written there are not copied until Clone().
-  static Tensor Uninitialized(DType dtype, const Shape& shape);
+  // A tensor to fill through mutable_values(). Strings written there are not copied until Clone();
+  // they may be views of the `extra_bytes` that follow the last element.
+  static Tensor Uninitialized(DType dtype, const Shape& shape, std::size_t extra_bytes = 0);
+
+  // A ragged tensor, whose rows may differ in length. Its shape is open along its ragged axes,
+  // which are axes 1 to `ragged_rank`, or all but the first if that is -1. values() and
+  // num_elements() cover all its rows, end to end.
+  static Tensor Ragged(std::initializer_list<Literal> rows, int ragged_rank = -1);
+  // The ragged tensor whose row i is entries splits[i] up to splits[i + 1] of `values`, which may
+  // be ragged too. It shares both. Throws unless `splits` is a vector of integers that starts at 0,
+  // never falls, and ends at the number of entries.
+  static Tensor FromRowSplits(const Tensor& values, const Tensor& splits);
 
   // A tensor over the caller's memory, which must outlive it and its copies. Sluice never writes
   // to that memory, and copies the values if it keeps them beyond a call.
@@ -84,6 +95,17 @@ class Tensor {
   const Shape& shape() const { return shape_; }
   std::int64_t num_elements() const { return num_elements_; }
   std::size_t num_bytes() const { return num_elements_ * SizeOf(dtype_); }
+
+  // Whether the elements are in the caller's memory.
+  bool is_borrowed() const { return !owner_; }
+
+  // The number of ragged axes: 0 for a dense tensor.
+  int ragged_rank() const { return ragged_rank_; }
+  // What FromRowSplits() would make this tensor from, with int64 splits. They throw if it is dense.
+  const Tensor& row_values() const;
+  const Tensor& row_splits() const;
+  // The dense tensor under all the ragged axes, which for a dense tensor is itself.
+  const Tensor& flat_values() const;
 
   // The values, valid while this tensor or a copy lives. Throws unless T matches the dtype.
   template <Element T>
@@ -113,14 +135,14 @@ class Tensor {
   const void* data() const { return data_; }
   void* mutable_data() {
     if (owner_.use_count() != 1) *this = Clone();
-    return data_;
+    return ragged_rank_ == 0 ? data_ : MutableRows();
   }
 
   // A tensor with its own copy of the values, and of the bytes of strings.
   Tensor Clone() const;
   // This tensor if it owns its numbers, and otherwise a clone: one that is safe to keep.
   Tensor Owned() const;
-  // The same values, shared, under a shape with as many elements.
+  // The same values, shared, under a shape with as many elements. Throws if this is ragged.
   Tensor Reshaped(const Shape& shape) const;
   // The values as `dtype`. Floating-point values are rounded; any other loss (0.5 or 300 as an
   // int8, a number as a string) throws.
@@ -130,14 +152,20 @@ class Tensor {
   friend bool operator==(const Tensor& a, const Tensor& b);
 
  private:
-  static Tensor FromLiteral(const Literal& literal);
+  // What a ragged tensor's `owner_` points to.
+  struct Rows;
+
+  static Tensor FromLiteral(const Literal& literal, int ragged_rank = 0);
   // Leaves `extra_bytes` of room after the elements.
   static Tensor Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes);
 
+  const Rows& rows() const;
+  void* MutableRows();
   void RequireDType(DType dtype) const;
   void RequireOneElement() const;
 
   DType dtype_ = DType::kFloat32;
+  int ragged_rank_ = 0;
   Shape shape_{0};
   std::int64_t num_elements_ = 0;
   void* data_ = nullptr;

@@ -57,22 +57,39 @@ DType Wider(DType a, DType b) {
 
 }  // namespace
 
-Tensor Tensor::FromLiteral(const Literal& literal) {
+Tensor Tensor::FromLiteral(const Literal& literal, int ragged_rank) {
   // Each round replaces the lists of one depth by their elements.
   std::vector<const Literal*> level = {&literal};
   std::vector<std::int64_t> dims;
+  std::vector<std::vector<std::int64_t>> splits;
   const auto is_list = [](const Literal* item) { return item->dtype() == DType::kUnknown; };
   while (std::ranges::any_of(level, is_list)) {
     std::vector<const Literal*> inner;
+    std::vector<std::int64_t> ends = {0};
+    const bool is_ragged = !dims.empty() && std::ssize(splits) != ragged_rank;
     for (const Literal* item : level) {
       const auto* list = std::get_if<Literal::List>(&item->content());
-      if (list != nullptr && item == level.front()) dims.push_back(std::ssize(*list));
-      if (list == nullptr || std::ssize(*list) != dims.back()) {
-        throw InvalidArgument("the rows of a tensor must all have the same length");
+      if (list == nullptr || (!is_ragged && ends.size() > 1 && std::ssize(*list) != ends[1])) {
+        throw InvalidArgument("the rows of a tensor must all have the same ",
+                              list == nullptr ? "depth" : "length, unless it is Tensor::Ragged");
       }
       for (const Literal& element : *list) inner.push_back(&element);
+      ends.push_back(std::ssize(inner));
+    }
+    if (is_ragged) {
+      dims = {ends.back()};
+      splits.push_back(std::move(ends));
+    } else {
+      dims.push_back(ends[1]);
     }
     level = std::move(inner);
+  }
+  // Empty rows are as deep as they need to be.
+  while (level.empty() && std::ssize(splits) < (ragged_rank < 0 ? 1 : ragged_rank)) {
+    splits.push_back({0});
+  }
+  if (std::ssize(splits) < (ragged_rank < 0 ? 1 : ragged_rank)) {
+    throw InvalidArgument("these lists are not nested deeply enough for that ragged rank");
   }
 
   DType dtype = level.empty() ? DType::kFloat32 : level.front()->dtype();
@@ -82,11 +99,21 @@ Tensor Tensor::FromLiteral(const Literal& literal) {
     std::ranges::transform(level, tensor.mutable_values<T>().begin(),
                            [](const Literal* item) { return Convert<T>(*item); });
   });
-  return tensor.Owned();
+  tensor = tensor.Owned();
+  for (; !splits.empty(); splits.pop_back()) tensor = FromRowSplits(tensor, splits.back());
+  return tensor;
+}
+
+Tensor Tensor::Ragged(std::initializer_list<Literal> rows, int ragged_rank) {
+  if (ragged_rank < -1 || ragged_rank >= Shape::kMaxRank) {
+    throw InvalidArgument("a tensor cannot have ", ragged_rank, " ragged axes");
+  }
+  return FromLiteral(rows, ragged_rank);
 }
 
 Tensor Tensor::ConvertedTo(DType dtype) const {
   if (dtype == dtype_) return *this;
+  if (ragged_rank_ > 0) return FromRowSplits(row_values().ConvertedTo(dtype), row_splits());
   using Reader = Literal (*)(const void*, std::int64_t);
   const Reader read = VisitDType(dtype_, []<typename T>() -> Reader {
     return [](const void* data, std::int64_t i) { return Literal(static_cast<const T*>(data)[i]); };

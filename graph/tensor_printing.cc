@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <ostream>
 #include <span>
 #include <string>
@@ -38,7 +40,23 @@ std::string Text(const T& value) {
   }
 }
 
-void Print(std::ostream& out, const Tensor& tensor, int axis, std::int64_t index) {
+// Prints `count` entries in brackets, or if `shortened`, only those at the ends.
+void PrintList(std::ostream& out, std::int64_t count, std::string_view separator, bool shortened,
+               const std::function<void(std::int64_t)>& print) {
+  out << '[';
+  for (std::int64_t i = 0; i < count; ++i) {
+    if (i > 0) out << separator;
+    if (shortened && count > 2 * kEdge && i == kEdge) {
+      out << "..." << separator;
+      i = count - kEdge;
+    }
+    print(i);
+  }
+  out << ']';
+}
+
+void Print(std::ostream& out, const Tensor& tensor, int axis, std::int64_t index,
+           bool is_one_line) {
   const int rank = tensor.shape().rank();
   if (axis == rank) {
     out << internal::VisitDType(tensor.dtype(),
@@ -46,26 +64,32 @@ void Print(std::ostream& out, const Tensor& tensor, int axis, std::int64_t index
     return;
   }
   const std::int64_t size = tensor.shape()[axis];
-  const bool shortened = tensor.num_elements() > kMostShownWhole && size > 2 * kEdge;
   const std::string separator =
       std::string(rank - axis - 1, '\n') + std::string(axis + 1 == rank ? 1 : axis + 1, ' ');
-  out << '[';
-  for (std::int64_t i = 0; i < size; ++i) {
-    if (i > 0) out << separator;
-    if (shortened && i == kEdge) {
-      out << "..." << separator;
-      i = size - kEdge;
-    }
-    Print(out, tensor, axis + 1, (index * size) + i);
-  }
-  out << ']';
+  PrintList(out, size, is_one_line ? " " : separator, tensor.num_elements() > kMostShownWhole,
+            [&](std::int64_t i) { Print(out, tensor, axis + 1, (index * size) + i, is_one_line); });
+}
+
+// Prints the entries [begin, end) of a tensor that may be ragged, on one line.
+void PrintRows(std::ostream& out, const Tensor& tensor, std::int64_t begin, std::int64_t end) {
+  const bool shortened = std::max(tensor.num_elements(), end - begin) > kMostShownWhole;
+  PrintList(out, end - begin, " ", shortened, [&](std::int64_t i) {
+    if (tensor.ragged_rank() == 0) return Print(out, tensor, 1, begin + i, /*is_one_line=*/true);
+    const auto splits = tensor.row_splits().values<std::int64_t>();
+    PrintRows(out, tensor.row_values(), splits[begin + i], splits[begin + i + 1]);
+  });
 }
 
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
-  if (tensor.num_elements() == 0) return out << "[]";
-  Print(out, tensor, 0, 0);
+  if (tensor.ragged_rank() > 0) {
+    PrintRows(out, tensor, 0, tensor.shape()[0]);
+  } else if (tensor.num_elements() == 0) {
+    out << "[]";
+  } else {
+    Print(out, tensor, 0, 0, /*is_one_line=*/false);
+  }
   return out;
 }
 

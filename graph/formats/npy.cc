@@ -194,6 +194,7 @@ Tensor LoadNpy(const std::filesystem::path& path) {
 }
 
 void SaveNpy(const Tensor& tensor, const std::filesystem::path& path) {
+  if (tensor.ragged_rank() > 0) throw InvalidArgument("a .npy file cannot hold a ragged tensor");
   const DType dtype = tensor.dtype() == DType::kBFloat16 ? DType::kFloat32 : tensor.dtype();
   const auto write = dtype == DType::kString ? WriteStrings : WriteNumbers;
   internal::WriteFile(path,

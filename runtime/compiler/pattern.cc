@@ -15,6 +15,9 @@ constexpr std::int64_t kSmallestSymbolic = 2;
 
 void RequireFit(const Edge& edge, const Tensor& value) {
   const TensorType& type = edge.type();
+  if (value.ragged_rank() > 0) {
+    throw edge.node->Blame(internal::InvalidArgument("it is dense, but was fed a ragged tensor"));
+  }
   const bool dtype_fits = type.dtype == value.dtype() || type.dtype == DType::kUnknown;
   if (dtype_fits && type.shape.IsCompatibleWith(value.shape())) return;
   throw edge.node->Blame(internal::InvalidArgument(
