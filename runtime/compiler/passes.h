@@ -32,7 +32,8 @@ void IsolateResults(ir::Program& program);
 void FuseLoops(ir::Program& program);
 
 // Arranges for variables to be overwritten by the last instructions, after everything that can fail
-// or reads their old values, and marks those updates as in place.
+// or reads their old values, and marks those updates as in place. A value that is only scattered
+// into shares the buffer of the result, so this pass comes last: that buffer is written repeatedly.
 void UpdateInPlace(Module& module, int feeds);
 
 }  // namespace sluice::compiler

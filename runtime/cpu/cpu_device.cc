@@ -9,6 +9,10 @@
 #include "sluice/runtime/cpu/data_movement.h"
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
+#include "sluice/runtime/cpu/random.h"
+#include "sluice/runtime/cpu/scan.h"
+#include "sluice/runtime/cpu/scatter.h"
+#include "sluice/runtime/cpu/sort.h"
 #include "sluice/runtime/cpu/thread_pool.h"
 
 namespace sluice::cpu {
@@ -29,6 +33,10 @@ class CpuDevice final : public internal::Device {
             [&](const prim::Assemble&) { return BindAssemble(instruction, pool_); },
             [&](const prim::Gather&) { return BindGather(instruction, pool_); },
             [&](const prim::Iota&) { return BindIota(instruction); },
+            [&](const prim::Scatter& scatter) { return BindScatter(scatter, instruction, pool_); },
+            [&](const prim::Scan& scan) { return BindScan(scan, instruction, pool_); },
+            [&](const prim::Sort& sort) { return BindSort(sort, instruction, pool_); },
+            [&](const prim::Random&) { return BindRandom(instruction, pool_); },
             [&](const prim::Matmul& matmul) { return dense_.Bind(matmul, instruction); },
             [&](const prim::Convolution& convolution) {
               return dense_.Bind(convolution, instruction);

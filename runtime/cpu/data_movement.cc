@@ -11,6 +11,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
+#include "sluice/runtime/cpu/start.h"
 
 namespace sluice::cpu {
 namespace {
@@ -19,23 +20,6 @@ using internal::BoundInstruction;
 using internal::BoundView;
 using internal::Kernel;
 using internal::Memory;
-
-// Where a dense view starts.
-class Start {
- public:
-  explicit Start(const BoundView& view)
-      : buffer_(view.buffer),
-        offset_(view.offset * static_cast<std::int64_t>(SizeOf(view.dtype))) {}
-
-  template <typename T>
-  T* In(const Memory& memory) const {
-    return reinterpret_cast<T*>(static_cast<std::byte*>(memory.buffers[buffer_]) + offset_);
-  }
-
- private:
-  int buffer_;
-  std::int64_t offset_;
-};
 
 class AssembleKernel final : public Kernel {
  public:
@@ -97,8 +81,8 @@ class GatherKernel final : public Kernel {
     if (slice_bytes_ == 0 || picks_ == 0) return;
     const std::int64_t slices = batch_ * outer_ * picks_;
     const std::int64_t per_task = kBytesPerTask / std::max(slice_bytes_, kSmallestSlice) + 1;
-    pool_->Run(static_cast<int>((slices + per_task - 1) / per_task), [&](int task, int /*thread*/) {
-      CopySlices(memory, task * per_task, std::min(slices, (task + 1) * per_task));
+    pool_->RunRanges(slices, per_task, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+      CopySlices(memory, begin, end);
     });
   }
 

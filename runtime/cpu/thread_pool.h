@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_CPU_THREAD_POOL_H_
 #define SLUICE_RUNTIME_CPU_THREAD_POOL_H_
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -35,6 +36,15 @@ class ThreadPool {
   // busy, with another caller's job or the one that this call is made from, the caller runs them
   // all.
   void Run(int count, Task task);
+
+  // Cuts [0, count) into ranges of `grain`, and runs `visit(begin, end, thread)` as a task for
+  // each.
+  template <typename Visit>
+  void RunRanges(std::int64_t count, std::int64_t grain, const Visit& visit) {
+    Run(static_cast<int>((count + grain - 1) / grain), [&](int task, int thread) {
+      visit(task * grain, std::min(count, (task + 1) * grain), thread);
+    });
+  }
 
  private:
   struct Share;

@@ -71,17 +71,6 @@ class Allocator {
   std::set<std::pair<std::size_t, std::size_t>> by_size_;
 };
 
-// Whether `instruction` may write `output` over the buffer of `input`.
-bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction,
-                  const ir::View& input, const ir::View& output) {
-  const auto* loop = instruction.as<ir::prim::Loop>();
-  return loop != nullptr && loop->row_axes == 0 && input.dtype == output.dtype &&
-         program.buffers[input.buffer].count == program.buffers[output.buffer].count &&
-         std::ranges::all_of(instruction.inputs, [&](const ir::View& view) {
-           return view.buffer != input.buffer || SameLayout(view, output);
-         });
-}
-
 }  // namespace
 
 std::vector<int> LastUses(const ir::Program& program) {
@@ -107,7 +96,7 @@ ArenaPlan::ArenaPlan(const ir::Program& program, const std::vector<int>& last_us
       if (OwnsOutputs(instruction) || last_uses[output.buffer] < 0) continue;
       if (!live.insert(output.buffer).second) continue;
       const auto donor = std::ranges::find_if(instruction.inputs, [&](const ir::View& input) {
-        return dies(input) && CanOverwrite(program, instruction, input, output);
+        return dies(input) && CanOverwrite(program, instruction, input.buffer, output);
       });
       if (donor == instruction.inputs.end()) {
         events_.push_back({Event::kAllocate, output.buffer});

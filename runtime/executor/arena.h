@@ -26,8 +26,8 @@ class ArenaPlan {
  public:
   ArenaPlan(const ir::Program& program, const std::vector<int>& last_uses, int begin, int end);
 
-  // Buffers that are not in use at the same time share memory, and an element-wise loop writes over
-  // an input that it is the last to need. Throws if the total is beyond any machine.
+  // Buffers that are not in use at the same time share memory, and an instruction writes, if it
+  // can, over an input that it is the last to need. Throws if the total is beyond any machine.
   ArenaLayout Layout(const ir::SizeValues& sizes) const;
 
  private:

@@ -1,5 +1,6 @@
 #include "sluice/runtime/executor/instruction_traits.h"
 
+#include <algorithm>
 #include <variant>
 #include <vector>
 
@@ -15,6 +16,23 @@ bool RunsOnDevice(const ir::Instruction& instruction) {
 bool OwnsOutputs(const ir::Instruction& instruction) {
   return instruction.is<prim::HostCall>() || instruction.is<prim::If>() ||
          instruction.is<prim::While>();
+}
+
+bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction, int input,
+                  const ir::View& output) {
+  const ir::Buffer& buffer = program.buffers[input];
+  if (buffer.dtype != output.dtype || buffer.count != program.buffers[output.buffer].count) {
+    return false;
+  }
+  const std::vector<ir::View>& inputs = instruction.inputs;
+  if (instruction.is<prim::Scatter>()) {
+    return inputs[1].buffer != input && inputs[2].buffer != input;
+  }
+  const auto* loop = instruction.as<prim::Loop>();
+  return loop != nullptr && loop->row_axes == 0 &&
+         std::ranges::all_of(inputs, [&](const ir::View& view) {
+           return view.buffer != input || SameLayout(view, output);
+         });
 }
 
 ir::Sizes SizesIn(const ir::Instruction& instruction) {

@@ -12,6 +12,10 @@ bool RunsOnDevice(const ir::Instruction& instruction);
 // Whether it finds memory for its outputs itself, since only running it tells their sizes.
 bool OwnsOutputs(const ir::Instruction& instruction);
 
+// Whether it may write `output` to the very memory of the buffer `input`, which it reads.
+bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction, int input,
+                  const ir::View& output);
+
 // Every size in its views and its primitive, leaving out bodies.
 ir::Sizes SizesIn(const ir::Instruction& instruction);
 

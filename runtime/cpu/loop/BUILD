@@ -5,6 +5,12 @@ package(default_visibility = [
     "//tests:__subpackages__",
 ])
 
+HEADERS = [
+    "formulas.h",
+    "loop_kernel.h",
+    "philox.h",
+]
+
 sluice_library(
     name = "loop",
     srcs = glob(
@@ -12,9 +18,9 @@ sluice_library(
             "*.cc",
             "*.h",
         ],
-        exclude = ["loop_kernel.h"],
+        exclude = HEADERS,
     ),
-    hdrs = ["loop_kernel.h"],
+    hdrs = HEADERS,
     copts = [
         # Lets `#pragma omp simd` vectorise plain loops, with no OpenMP runtime.
         "-fopenmp-simd",

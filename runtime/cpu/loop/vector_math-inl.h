@@ -159,6 +159,30 @@ HWY_INLINE B Erf(B x) {
   return IfThenElse(Lt(one, Abs(x)), far, near);
 }
 
+// How far Sine() holds.
+inline constexpr float kLargestAngle = 0x1p20F;
+
+// sin(x + `shift` pi), for a shift of 0 or 1/2. It takes doubles, in which subtracting a multiple
+// of pi leaves enough bits for a float.
+HWY_INLINE Vector<double> Sine(Vector<double> x, double shift) {
+  using Doubles = Vector<double>;
+  const hn::ScalableTag<double> d;
+  // The first part of pi is so short that its multiples are exact.
+  constexpr double kPiHigh = 0x1.921fb544p1;
+  constexpr double kPiLow = 0x1.0b4611a626331p-33;
+  const Doubles n = Round(MulAdd(Abs(x), Set(d, std::numbers::inv_pi), Set(d, shift)));
+  const Doubles turns = Sub(n, Set(d, shift));
+  const Doubles r = NegMulAdd(turns, Set(d, kPiLow), NegMulAdd(turns, Set(d, kPiHigh), Abs(x)));
+  const Doubles z = Mul(r, r);
+  Doubles series = Set(d, 1.0);
+  for (const int k : {12, 10, 8, 6, 4, 2}) {
+    series = NegMulAdd(Mul(z, Set(d, 1.0 / (k * (k + 1)))), series, Set(d, 1.0));
+  }
+  const auto parity = BitCast(hn::RebindToUnsigned<decltype(d)>(), Add(n, Set(d, 0x1p52)));
+  const Doubles y = Xor(Mul(r, series), BitCast(d, hn::ShiftLeft<63>(parity)));
+  return shift == 0 ? Xor(y, And(x, SignBit(d))) : y;
+}
+
 }  // namespace sluice::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -1,5 +1,6 @@
 #include "sluice/runtime/cpu/loop/vector_steps.h"
 
+#include <cmath>
 #include <cstdint>
 
 #undef HWY_TARGET_INCLUDE
@@ -39,6 +40,26 @@ HWY_FLATTEN void MapLine(void* result, const void* a, const void* /*b*/, const v
   });
 }
 
+template <ScalarOp kOp>
+HWY_FLATTEN void WaveLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
+                          std::int64_t count) {
+  const hn::ScalableTag<double> wide;
+  const hn::Rebind<float, decltype(wide)> d;
+  ForEachBlock<double, Vector<double>>(
+      count, [&]<typename>(std::int64_t i, std::int64_t n) HWY_ATTR {
+        float* const y = static_cast<float*>(result) + i;
+        const auto x = hn::LoadN(d, static_cast<const float*>(a) + i, n);
+        hn::StoreN(DemoteTo(d, Sine(PromoteTo(wide, x), kOp == ScalarOp::kSin ? 0 : 0.5)), d, y, n);
+        if (HWY_LIKELY(AllFalse(d, Gt(Abs(x), Set(d, kLargestAngle))))) return;
+        for (std::int64_t lane = 0; lane < n; ++lane) {
+          const float angle = ExtractLane(x, lane);
+          if (std::abs(angle) > kLargestAngle) {
+            y[lane] = kOp == ScalarOp::kSin ? std::sin(angle) : std::cos(angle);
+          }
+        }
+      });
+}
+
 template <typename T, ScalarOp... kOps>
 LineFunction Pick(ScalarOp op) {
   LineFunction found = nullptr;
@@ -50,6 +71,8 @@ LineFunction FunctionFor(ScalarOp op, DType operand) {
   using enum ScalarOp;
   if (operand == DType::kFloat64) return Pick<double, kFloor, kCeil, kRound>(op);
   if (operand != DType::kFloat32) return nullptr;
+  if (op == kSin) return WaveLine<kSin>;
+  if (op == kCos) return WaveLine<kCos>;
   return Pick<float, kFloor, kCeil, kRound, kExpm1, kLog, kLog1p, kErf>(op);
 }
 

@@ -24,8 +24,8 @@ std::vector<float> Arguments() {
     xs.push_back(std::bit_cast<float>(bits));
   }
   for (int i = 1; i < 60000; ++i) xs.push_back(static_cast<float>(i) / 4999);
-  for (const float edge :
-       {0.5F, 0.693147F, 1.0F, 2.5F, 4.0F, 9.0F, 87.33654F, 88.72283F, 0x1p23F}) {
+  for (const float edge : {0.5F, 0.693147F, 1.0F, 2.5F, 4.0F, 9.0F, 87.33654F, 88.72283F, 0x1p23F,
+                           1.5707964F, 3.1415927F, 252.89821F, 52516.434F, 0x1p20F}) {
     for (int i = -40; i <= 40; ++i)
       xs.push_back(std::bit_cast<float>(std::bit_cast<int>(edge) + i));
   }

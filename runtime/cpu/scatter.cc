@@ -1,0 +1,141 @@
+#include "sluice/runtime/cpu/scatter.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+
+#include "sluice/graph/message.h"
+#include "sluice/graph/visit_dtype.h"
+#include "sluice/runtime/cpu/loop/formulas.h"
+#include "sluice/runtime/cpu/start.h"
+
+namespace sluice::cpu {
+namespace {
+
+using internal::BoundInstruction;
+using internal::Memory;
+using ir::ScalarOp;
+
+// The updates whose indices are in [begin, end).
+struct Job {
+  void* values;
+  const void* indices;
+  const void* updates;
+  std::int64_t count;
+  std::int64_t row_bytes;
+  std::int64_t begin;
+  std::int64_t end;
+};
+
+using Routine = void (*)(Job job);
+
+constexpr auto kReplace = [](auto /*old*/, auto update) { return update; };
+
+template <typename Index, typename T, const auto& kCombine>
+void Combine(Job job) {
+  auto* const values = static_cast<T*>(job.values);
+  const auto* const indices = static_cast<const Index*>(job.indices);
+  const auto* const updates = static_cast<const T*>(job.updates);
+  const std::int64_t width = job.row_bytes / static_cast<std::int64_t>(sizeof(T));
+  const auto is_mine = [&](std::int64_t index) { return index >= job.begin && index < job.end; };
+  if (width == 1) {
+    for (std::int64_t i = 0; i < job.count; ++i) {
+      if (is_mine(indices[i])) values[indices[i]] = kCombine(values[indices[i]], updates[i]);
+    }
+    return;
+  }
+  for (std::int64_t i = 0; i < job.count; ++i) {
+    if (!is_mine(indices[i])) continue;
+    T* const row = values + indices[i] * width;
+    const T* const update = updates + i * width;
+#pragma omp simd
+    for (std::int64_t j = 0; j < width; ++j) row[j] = kCombine(row[j], update[j]);
+  }
+}
+
+template <typename Index>
+Routine FindRoutine(ScalarOp op, DType dtype) {
+  if (op == ScalarOp::kCast && SizeOf(dtype) < 4) return Combine<Index, std::byte, kReplace>;
+  return internal::VisitDType(dtype, [&]<typename T>() -> Routine {
+    if constexpr (sizeof(T) >= 4) {
+      if (op == ScalarOp::kCast) return Combine<Index, T, kReplace>;
+      if constexpr (internal::Is<T>(kNumbers)) {
+        if (op == ScalarOp::kAdd) return Combine<Index, T, formulas::kAdd>;
+        if (op == ScalarOp::kMul) return Combine<Index, T, formulas::kMul>;
+        if constexpr (!internal::Is<T>(kComplexes)) {
+          if (op == ScalarOp::kMax) return Combine<Index, T, formulas::kMax>;
+          if (op == ScalarOp::kMin) return Combine<Index, T, formulas::kMin>;
+        }
+      }
+    }
+    throw internal::Failure(ErrorCode::kInternal, "cannot scatter ", dtype, " with ",
+                            Info(op).name);
+  });
+}
+
+// Each thread owns a range of rows and goes through all the indices, so the updates of a row keep
+// their order.
+class ScatterKernel final : public internal::Kernel {
+ public:
+  ScatterKernel(ScalarOp op, const BoundInstruction& instruction, ThreadPool& pool)
+      : pool_(&pool),
+        values_(instruction.inputs[0]),
+        indices_(instruction.inputs[1]),
+        updates_(instruction.inputs[2]),
+        output_(instruction.outputs[0]),
+        rows_(instruction.inputs[0].shape[0]),
+        count_(instruction.inputs[1].shape[0]) {
+    const DType dtype = instruction.outputs[0].dtype;
+    row_bytes_ = instruction.inputs[0].shape[1] * static_cast<std::int64_t>(SizeOf(dtype));
+    routine_ = instruction.inputs[1].dtype == DType::kInt32 ? FindRoutine<std::int32_t>(op, dtype)
+                                                            : FindRoutine<std::int64_t>(op, dtype);
+    const std::int64_t worth =
+        row_bytes_ < kShortestSharedRow ? 1 : count_ * row_bytes_ / kBytesPerTask;
+    const std::int64_t tasks = std::clamp<std::int64_t>(worth, 1, pool.threads());
+    rows_per_task_ = (rows_ + tasks - 1) / tasks;
+  }
+
+  void Run(const Memory& memory) const override {
+    const auto* const values = values_.In<std::byte>(memory);
+    auto* const output = output_.In<std::byte>(memory);
+    if (values != output) {
+      pool_->RunRanges(rows_ * row_bytes_, kBytesPerTask,
+                       [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+                         std::memcpy(output + begin, values + begin, end - begin);
+                       });
+    }
+    pool_->RunRanges(rows_, rows_per_task_,
+                     [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+                       routine_({output, indices_.In<void>(memory), updates_.In<void>(memory),
+                                 count_, row_bytes_, begin, end});
+                     });
+  }
+
+ private:
+  static constexpr std::int64_t kBytesPerTask = 128 << 10;
+  // Updating a shorter row takes less time than a wrong guess at whose it is.
+  static constexpr std::int64_t kShortestSharedRow = 128;
+
+  ThreadPool* pool_;
+  Start values_;
+  Start indices_;
+  Start updates_;
+  Start output_;
+  std::int64_t rows_;
+  std::int64_t count_;
+  std::int64_t row_bytes_;
+  std::int64_t rows_per_task_;
+  Routine routine_;
+};
+
+}  // namespace
+
+std::unique_ptr<internal::Kernel> BindScatter(const ir::prim::Scatter& scatter,
+                                              const BoundInstruction& instruction,
+                                              ThreadPool& pool) {
+  return std::make_unique<ScatterKernel>(scatter.op, instruction, pool);
+}
+
+}  // namespace sluice::cpu

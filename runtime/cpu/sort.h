@@ -1,0 +1,17 @@
+#ifndef SLUICE_RUNTIME_CPU_SORT_H_
+#define SLUICE_RUNTIME_CPU_SORT_H_
+
+#include <memory>
+
+#include "sluice/runtime/cpu/thread_pool.h"
+#include "sluice/runtime/device.h"
+
+namespace sluice::cpu {
+
+std::unique_ptr<internal::Kernel> BindSort(const ir::prim::Sort& sort,
+                                           const internal::BoundInstruction& instruction,
+                                           ThreadPool& pool);
+
+}  // namespace sluice::cpu
+
+#endif  // SLUICE_RUNTIME_CPU_SORT_H_
