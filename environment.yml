@@ -14,3 +14,13 @@ dependencies:
   - leveldb=1.23
   - cli11=2.7.2
   - catch2=3.16.0
+# Installed without what they depend on, which is over 700 MB: the build needs only CUDA's headers,
+# and the tests only NVRTC.
+without-dependencies:
+  - cuda-cccl_linux-64=13.2.75
+  - cuda-crt-dev_linux-64=13.2.78
+  - cuda-cudart-dev_linux-64=13.2.75
+  - cuda-nvrtc=13.2.51
+  - cuda-nvrtc-dev=13.2.51
+  - libcublas-dev=13.3.0.5
+  - libcudnn-dev=9.20.0.48

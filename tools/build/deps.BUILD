@@ -77,6 +77,20 @@ cc_library(
     deps = [":include_path"],
 )
 
+# Headers only: the libraries are opened at run time.
+cc_library(
+    name = "cuda_headers",
+    hdrs = glob([
+        "include/cudnn*.h",
+        "targets/x86_64-linux/include/*.h",
+        "targets/x86_64-linux/include/*.hpp",
+        "targets/x86_64-linux/include/crt/*",
+        "targets/x86_64-linux/include/nv/**",
+    ]),
+    includes = ["targets/x86_64-linux/include"],
+    deps = [":include_path"],
+)
+
 cc_library(
     name = "cli11",
     hdrs = glob(["include/CLI/**"]),

@@ -69,6 +69,11 @@ download_micromamba() {
   chmod +x "$path"
 }
 
+# listed_under KEY FILE
+listed_under() {
+  sed -n "/^$1:/,/^[a-z]/ s/^ *- *\([^ ]*\).*/\1/p" "$2"
+}
+
 create_environment() {
   local prefix=$1 file=$2 installer packages
   [[ $(uname -sm) == "Linux x86_64" ]] || die "the pinned packages are for Linux on x86-64"
@@ -83,11 +88,15 @@ create_environment() {
   fi
   # The installers and their versions disagree on how `env create` reads a file's channels, but
   # they all take a list of packages in the same way.
-  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ ]*\).*/\1/p' "$file")
+  mapfile -t packages < <(listed_under dependencies "$file")
   [[ ${#packages[@]} -gt 0 ]] || die "$file has no '- PACKAGE' lines under 'dependencies:'"
   echo "Installing the packages of $file into $prefix"
-  "$installer" create --yes --quiet --override-channels --channel conda-forge --prefix "$prefix" \
-    "${packages[@]}" || die "$installer could not install the packages of $file"
+  local flags=(--yes --quiet --override-channels --channel conda-forge --prefix "$prefix")
+  local failure="$installer could not install the packages of $file"
+  "$installer" create "${flags[@]}" "${packages[@]}" || die "$failure"
+  mapfile -t packages < <(listed_under without-dependencies "$file")
+  [[ ${#packages[@]} -gt 0 ]] || return 0
+  "$installer" install --no-deps "${flags[@]}" "${packages[@]}" || die "$failure"
 }
 
 # install_environment PREFIX FILE

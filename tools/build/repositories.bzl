@@ -29,7 +29,7 @@ def _environment_impl(ctx):
     prefix = ctx.os.environ.get("SLUICE_PREFIX")
     if not prefix:
         fail("SLUICE_PREFIX is not set: run Bazel as tools/bazel")
-    for folder in ["bin", "include", "lib"]:
+    for folder in ["bin", "include", "lib", "targets"]:
         ctx.symlink(prefix + "/" + folder, folder)
     ctx.template("BUILD", ctx.attr.build_file, {"%{prefix}": prefix}, executable = False)
 
