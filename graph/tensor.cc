@@ -78,6 +78,7 @@ const Opaque& Tensor::opaque() const {
 }
 
 Tensor Tensor::Clone() const {
+  if (space_ != nullptr) return ToHost();
   if (ragged_rank_ > 0) return FromRowSplits(row_values().Clone(), row_splits().Clone());
   if (dtype_ == DType::kVariant) return Holding(opaque().shared_from_this());
   if (dtype_ != DType::kString) {
@@ -99,7 +100,7 @@ Tensor Tensor::Clone() const {
 
 Tensor Tensor::Owned() const {
   if (ragged_rank_ > 0) return FromRowSplits(row_values().Owned(), row_splits().Owned());
-  return owner_ && dtype_ != DType::kString ? *this : Clone();
+  return owner_ && dtype_ != DType::kString && space_ == nullptr ? *this : Clone();
 }
 
 Tensor Tensor::Reshaped(const Shape& shape) const {
@@ -113,6 +114,7 @@ Tensor Tensor::Reshaped(const Shape& shape) const {
 }
 
 void Tensor::RequireDType(DType dtype) const {
+  if (space_ != nullptr) ThrowNotOnHost();
   if (dtype != dtype_) throw InvalidArgument("the tensor holds ", dtype_, ", not ", dtype);
 }
 
@@ -122,6 +124,7 @@ void Tensor::RequireOneElement() const {
 
 bool operator==(const Tensor& a, const Tensor& b) {
   if (a.dtype_ != b.dtype_ || a.shape_ != b.shape_) return false;
+  if (a.space_ != nullptr || b.space_ != nullptr) return a.ToHost() == b.ToHost();
   if (a.ragged_rank_ > 0) {
     return a.row_splits() == b.row_splits() && a.row_values() == b.row_values();
   }

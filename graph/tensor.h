@@ -18,6 +18,10 @@
 
 namespace sluice {
 
+namespace internal {
+class MemorySpace;
+}  // namespace internal
+
 // What a variant scalar refers to, such as a list of tensors. Only ops define these.
 class Opaque : public std::enable_shared_from_this<Opaque> {
  public:
@@ -28,8 +32,8 @@ class Opaque : public std::enable_shared_from_this<Opaque> {
 template <Element T>
 using Stored = std::conditional_t<kDTypeOf<T> == DType::kString, std::string_view, T>;
 
-// An array of values in host memory, in row-major order. Copies are cheap and share the values,
-// and reading them from several threads is safe.
+// An array of values, in row-major order. Copies are cheap and share the values, and reading them
+// from several threads is safe. It is in host memory unless it was asked for on a GPU.
 //
 //   Tensor scalar = 2.5f;
 //   Tensor matrix = {{1, 2}, {3, 4}};
@@ -132,15 +136,35 @@ class Tensor {
     return std::vector<T>(stored.begin(), stored.end());
   }
 
-  const void* data() const { return data_; }
+  const void* data() const {
+    if (space_ != nullptr) ThrowNotOnHost();
+    return data_;
+  }
   void* mutable_data() {
+    if (space_ != nullptr) ThrowNotOnHost();
     if (owner_.use_count() != 1) *this = Clone();
     return ragged_rank_ == 0 ? data_ : MutableRows();
   }
 
-  // A tensor with its own copy of the values, and of the bytes of strings.
+  // Where the values are: "CPU:0", or a GPU such as "GPU:0". A tensor on a GPU can be fed, printed
+  // and compared, but whatever gives access to its values throws.
+  std::string device() const;
+  // This tensor if it is in host memory, and otherwise a copy there.
+  Tensor ToHost() const { return In(nullptr); }
+  // The address of the first element on its device.
+  const void* address() const { return data_; }
+
+  // For the library's own use: tensors in `space`, which is null for the host.
+  internal::MemorySpace* space() const { return space_; }
+  Tensor In(internal::MemorySpace* space) const;
+  static Tensor UninitializedIn(internal::MemorySpace* space, DType dtype, const Shape& shape);
+  static Tensor BorrowIn(internal::MemorySpace* space, DType dtype, const Shape& shape,
+                         const void* address);
+
+  // A tensor in host memory with its own copy of the values, and of the bytes of strings.
   Tensor Clone() const;
-  // This tensor if it owns its numbers, and otherwise a clone: one that is safe to keep.
+  // This tensor if it owns its numbers in host memory, and otherwise a clone: one that is safe to
+  // keep.
   Tensor Owned() const;
   // The same values, shared, under a shape with as many elements. Throws if this is ragged.
   Tensor Reshaped(const Shape& shape) const;
@@ -163,12 +187,14 @@ class Tensor {
   void* MutableRows();
   void RequireDType(DType dtype) const;
   void RequireOneElement() const;
+  [[noreturn]] void ThrowNotOnHost() const;
 
   DType dtype_ = DType::kFloat32;
   int ragged_rank_ = 0;
   Shape shape_{0};
   std::int64_t num_elements_ = 0;
   void* data_ = nullptr;
+  internal::MemorySpace* space_ = nullptr;
   std::shared_ptr<void> owner_;
 };
 

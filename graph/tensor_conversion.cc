@@ -112,6 +112,7 @@ Tensor Tensor::Ragged(std::initializer_list<Literal> rows, int ragged_rank) {
 }
 
 Tensor Tensor::ConvertedTo(DType dtype) const {
+  if (space_ != nullptr) return ToHost().ConvertedTo(dtype);
   if (dtype == dtype_) return *this;
   if (ragged_rank_ > 0) return FromRowSplits(row_values().ConvertedTo(dtype), row_splits());
   using Reader = Literal (*)(const void*, std::int64_t);

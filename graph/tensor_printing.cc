@@ -83,6 +83,7 @@ void PrintRows(std::ostream& out, const Tensor& tensor, std::int64_t begin, std:
 }  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor) {
+  if (tensor.space() != nullptr) return out << tensor.ToHost();
   if (tensor.ragged_rank() > 0) {
     PrintRows(out, tensor, 0, tensor.shape()[0]);
   } else if (tensor.num_elements() == 0) {

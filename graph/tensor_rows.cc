@@ -25,12 +25,12 @@ Tensor Tensor::FromRowSplits(const Tensor& values, const Tensor& splits) {
     throw InvalidArgument("row splits must be a vector of integers, not ", splits.dtype(),
                           " of shape ", splits.shape());
   }
-  auto rows = std::make_shared<Rows>(Rows{values, splits.ConvertedTo(DType::kInt64)});
+  auto rows = std::make_shared<Rows>(Rows{values.ToHost(), splits.ConvertedTo(DType::kInt64)});
   internal::CheckRowSplits(rows->splits.values<std::int64_t>(), values.shape()[0]);
 
   std::vector<std::int64_t> dims = {splits.num_elements() - 1, Shape::kOpen};
   dims.insert(dims.end(), values.shape().dims().begin() + 1, values.shape().dims().end());
-  Tensor tensor = values;
+  Tensor tensor = rows->values;
   tensor.shape_ = dims;
   ++tensor.ragged_rank_;
   tensor.owner_ = std::move(rows);

@@ -57,6 +57,16 @@ struct Signature {
   std::vector<Endpoint> fetches;
   // Nodes that are run for their effects.
   std::vector<Endpoint> targets;
+  // Whether results that a GPU computes stay in its memory; see Tensor::device().
+  bool keep_on_device = false;
+};
+
+// Where a node runs, and why.
+struct NodePlacement {
+  std::string node;
+  std::string op;
+  std::string device;
+  std::string reason;
 };
 
 // A run whose names have been looked up: the fastest way to run. Calls are safe from several
@@ -68,6 +78,9 @@ class PreparedCall {
   std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const {
     return (*this)(std::span(feeds.begin(), feeds.size()));
   }
+
+  // An entry for each node that the call needs, those in functions included.
+  std::vector<NodePlacement> placement() const;
 
  private:
   friend class Session;
@@ -99,6 +112,9 @@ struct SessionOptions {
   bool strict_placement = false;
   // If set, gets a line for each node of each new call: its name, op, device and the reason.
   std::ostream* placement_log = nullptr;
+  // Whether a GPU may round the operands of float32 matmuls and convolutions to TF32, which has 10
+  // bits of mantissa and is several times faster.
+  bool allow_tf32 = false;
   // Sessions that are given one store see each other's writes to variables of the same name, also
   // if their graphs differ. Without one, a Session has variables of its own.
   std::optional<VariableStore> variables;

@@ -91,7 +91,8 @@ struct Iota {
 };
 
 // From dense values (batch, outer, n, inner) and dense int32 or int64 indices (batch, m), gives
-// (batch, outer, m, inner). Throws, naming the index, if one is outside [0, n).
+// (batch, outer, m, inner). If an index is outside [0, n), the CPU throws, naming it; a GPU gives
+// zeros, and the compiler adds a Check.
 struct Gather {
   friend bool operator==(const Gather&, const Gather&) = default;
 };
@@ -203,6 +204,9 @@ struct PoolingGradient {
 
 // ---- Run on the host, by the plan itself.
 
+// Copies a whole buffer from the host to the instruction's device, or back.
+struct Transfer {};
+
 // Writes sizes to an int32, int64 or bool output.
 struct WriteSizes {
   Sizes sizes;
@@ -249,11 +253,12 @@ struct While {
 
 }  // namespace prim
 
-using Primitive = std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota,
-                               prim::Gather, prim::Scatter, prim::Scan, prim::Sort, prim::Random,
-                               prim::Matmul, prim::Convolution, prim::Pooling, prim::FilterGradient,
-                               prim::PoolingGradient, prim::WriteSizes, prim::ReadSizes,
-                               prim::Require, prim::Check, prim::HostCall, prim::If, prim::While>;
+using Primitive =
+    std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota, prim::Gather,
+                 prim::Scatter, prim::Scan, prim::Sort, prim::Random, prim::Matmul,
+                 prim::Convolution, prim::Pooling, prim::FilterGradient, prim::PoolingGradient,
+                 prim::Transfer, prim::WriteSizes, prim::ReadSizes, prim::Require, prim::Check,
+                 prim::HostCall, prim::If, prim::While>;
 
 }  // namespace sluice::ir
 

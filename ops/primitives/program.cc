@@ -32,6 +32,7 @@ constexpr auto kPrimitiveNames = std::to_array<std::string_view>({"",
                                                                   "pooling",
                                                                   "filter_gradient",
                                                                   "pooling_gradient",
+                                                                  "transfer",
                                                                   "write_sizes",
                                                                   "read_sizes",
                                                                   "require",
@@ -97,7 +98,8 @@ void Print(std::ostream& out, const Program& program, const std::string& indent)
     out << indent << Definitions(instruction.outputs) << (instruction.outputs.empty() ? "" : " = ")
         << kPrimitiveNames[instruction.primitive.index()]
         << std::visit([](const auto& p) { return Details(p); }, instruction.primitive)
-        << (instruction.inputs.empty() ? "" : " ") << Uses(program, instruction.inputs) << '\n';
+        << (instruction.inputs.empty() ? "" : " ") << Uses(program, instruction.inputs)
+        << (instruction.device == kHost ? "" : Message(" on ", instruction.device)) << '\n';
     for (const Program* body : instruction.bodies()) Print(out, *body, indent + "  ");
   }
   out << indent << "give " << Uses(program, program.results) << '\n';

@@ -16,11 +16,16 @@
 
 namespace sluice::ir {
 
+// Devices go by their number in the Session, and this is the CPU's.
+inline constexpr int kHost = 0;
+
 // An array of elements that is a parameter, a constant, or written by exactly one instruction.
 struct Buffer {
   DType dtype;
   Size count;
   std::shared_ptr<const Tensor> constant;
+  // Whose memory it is in. `constant` itself is always in the host's.
+  int device = kHost;
 };
 
 struct Instruction {
@@ -32,6 +37,8 @@ struct Instruction {
   Sizes defines;
   // The node that this came from, for errors and placement.
   const Node* node = nullptr;
+  // Where it runs. A pass that suits only the CPU must leave the others alone.
+  int device = kHost;
 
   template <typename P>
   bool is() const {

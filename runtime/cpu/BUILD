@@ -40,6 +40,7 @@ sluice_library(
         "//runtime:device",
         "//runtime/cpu/dense",
         "//runtime/cpu/loop",
+        "//runtime/scalar:formulas",
         "@deps//:abseil",
     ],
 )

@@ -6,7 +6,6 @@ package(default_visibility = [
 ])
 
 HEADERS = [
-    "formulas.h",
     "loop_kernel.h",
     "philox.h",
 ]
@@ -34,6 +33,7 @@ sluice_library(
         "//ops/primitives",
         "//runtime:device",
         "//runtime/cpu:thread_pool",
+        "//runtime/scalar:formulas",
         "@deps//:highway",
     ],
 )

@@ -8,7 +8,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
-#include "sluice/runtime/cpu/loop/formulas.h"
+#include "sluice/runtime/scalar/formulas.h"
 
 namespace sluice::cpu {
 namespace {

@@ -1,6 +1,7 @@
-// What each scalar operation computes, for one element of any type.
-#ifndef SLUICE_RUNTIME_CPU_LOOP_FORMULAS_H_
-#define SLUICE_RUNTIME_CPU_LOOP_FORMULAS_H_
+// What each scalar operation computes, for one element of any type. This text is also part of every
+// CUDA kernel, so it may use only those parts of the library that runtime/cuda/kernels/ repeats.
+#ifndef SLUICE_RUNTIME_SCALAR_FORMULAS_H_
+#define SLUICE_RUNTIME_SCALAR_FORMULAS_H_
 
 #include <cmath>
 #include <complex>
@@ -14,7 +15,7 @@
 #include "sluice/graph/dtype.h"
 #include "sluice/graph/visit_dtype.h"
 
-namespace sluice::cpu::formulas {
+namespace sluice::formulas {
 
 // Applies an arithmetic operator, to signed integers through their unsigned type.
 template <typename Operator>
@@ -135,6 +136,6 @@ To Cast(From x) {
   }
 }
 
-}  // namespace sluice::cpu::formulas
+}  // namespace sluice::formulas
 
-#endif  // SLUICE_RUNTIME_CPU_LOOP_FORMULAS_H_
+#endif  // SLUICE_RUNTIME_SCALAR_FORMULAS_H_
