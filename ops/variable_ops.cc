@@ -1,6 +1,7 @@
 // The ops on variables, both TensorFlow 2's resources and TensorFlow 1's references.
 #include "sluice/ops/variable_ops.h"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
@@ -15,6 +16,7 @@
 namespace sluice {
 namespace {
 
+using internal::Written;
 using ir::Expansion;
 using ir::Value;
 using ir::Values;
@@ -57,12 +59,6 @@ Value Fitted(Expansion& op, const ir::Sizes& wanted, const std::string& message)
   return value;
 }
 
-// A reference op's output is the variable itself, and a resource op has none.
-Values Written(Expansion& op, const Value& value) {
-  op.environment().Write(op.input(0), value);
-  return op.node().def->outputs.empty() ? Values() : Values{op.input(0)};
-}
-
 Values ExpandAssign(Expansion& op) {
   const Shape shape = RequiredShape(op.node());
   if (!shape.has_rank()) return Written(op, op.input(1));
@@ -81,6 +77,19 @@ Values ExpandUpdate(Expansion& op) {
 Values ExpandHandle(Expansion& op) { return {op.environment().Handle(op.node())}; }
 Values ExpandRead(Expansion& op) { return {op.environment().Read(op.input(0))}; }
 
+Values ExpandVariableShape(Expansion& op) {
+  const Value value = op.environment().Read(op.input(0));
+  return {op.builder().FromSizes(op.attr<DType>("out_type"), {value.rank()}, value.shape())};
+}
+
+void InferVariableShape(Node& node) {
+  const Shape& shape = node.inputs[0].type().shape;
+  node.outputs[0].shape = {shape.has_rank() ? shape.rank() : Shape::kOpen};
+  for (const std::int64_t size : shape.dims()) {
+    node.outputs[0].elements.push_back(size == Shape::kOpen ? std::nullopt : std::optional(size));
+  }
+}
+
 Values ExpandIsInitialized(Expansion& op) {
   return {op.builder().Constant(op.environment().IsInitialized(op.input(0)))};
 }
@@ -90,7 +99,8 @@ OpDef Declaration(std::string name, ArgDef output) {
           .outputs = {std::move(output)},
           .attrs = {{"container", std::string()}, {"shared_name", std::string()}},
           .expand = ExpandHandle,
-          .infer = InferDeclaration};
+          .infer = InferDeclaration,
+          .gradient = ZeroGradient};
 }
 
 OpDef ResourceWrite(std::string name, Values (*expand)(Expansion&), DTypeSet dtypes) {
@@ -99,7 +109,8 @@ OpDef ResourceWrite(std::string name, Values (*expand)(Expansion&), DTypeSet dty
           .attrs = {{"dtype", dtypes}},
           .expand = expand,
           .infer = InferWrite,
-          .has_effect = true};
+          .has_effect = true,
+          .gradient = ZeroGradient};
 }
 
 OpDef ReferenceWrite(std::string name, Values (*expand)(Expansion&), DTypeSet dtypes) {
@@ -109,7 +120,8 @@ OpDef ReferenceWrite(std::string name, Values (*expand)(Expansion&), DTypeSet dt
           .attrs = {{"T", dtypes}, {"validate_shape", true}},
           .expand = expand,
           .infer = InferWrite,
-          .has_effect = true};
+          .has_effect = true,
+          .gradient = ZeroGradient};
 }
 
 OpDef InitializationTest(std::string name, ArgDef input) {
@@ -117,7 +129,8 @@ OpDef InitializationTest(std::string name, ArgDef input) {
           .inputs = {std::move(input)},
           .outputs = {"is_initialized: bool"},
           .expand = ExpandIsInitialized,
-          .infer = InferScalar};
+          .infer = InferScalar,
+          .gradient = ZeroGradient};
 }
 
 const internal::Registration kOps({
@@ -130,6 +143,13 @@ const internal::Registration kOps({
      .expand = ExpandRead,
      .infer = InferRead,
      .gradient = PassGradient},
+    {.name = "VariableShape",
+     .inputs = {"input: resource"},
+     .outputs = {"output: out_type"},
+     .attrs = {{"out_type", kIndices, DType::kInt32}},
+     .expand = ExpandVariableShape,
+     .infer = InferVariableShape,
+     .gradient = ZeroGradient},
     ResourceWrite("AssignVariableOp", ExpandAssign, kTensorTypes),
     ResourceWrite("AssignAddVariableOp", ExpandUpdate<ir::ScalarOp::kAdd>, kNumbers),
     ResourceWrite("AssignSubVariableOp", ExpandUpdate<ir::ScalarOp::kSub>, kNumbers),
@@ -142,7 +162,26 @@ const internal::Registration kOps({
 
 }  // namespace
 
+Values internal::Written(Expansion& op, const Value& value) {
+  op.environment().Write(op.input(0), value);
+  return op.node().def->outputs.empty() ? Values() : Values{op.input(0)};
+}
+
+void internal::InferWritten(Node& node) {
+  for (TensorType& output : node.outputs) output.shape = node.inputs[0].type().shape;
+}
+
+Value internal::Updated(Expansion& op, int input, DType dtype) {
+  Value current = op.environment().ReadLatest(op.input(input));
+  if (current.dtype() == dtype) return current;
+  throw InvalidArgument("variable '", op.node().inputs[input].node->name, "' holds ",
+                        current.dtype(), ", not ", dtype);
+}
+
 std::optional<std::string> internal::VariableName(const Node& node) {
+  if (node.def != nullptr && node.def->initial_state) {
+    return Message(node.function != nullptr ? node.function->name + "/" : "", node.name, "/state");
+  }
   if (node.op != "VarHandleOp" && node.op != "VariableV2" && node.op != "Variable") {
     return std::nullopt;
   }

@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "sluice/graph/op_def.h"
 #include "sluice/runtime/cpu/flush_denormals.h"
 #include "sluice/runtime/executor/frame.h"
 
@@ -48,8 +50,13 @@ class Runner::Locks {
 };
 
 Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
-  for (const auto& variable : plans.subgraph().variables)
-    variables_.push_back({&store[variable.name]});
+  for (const auto& [name, declaration] : plans.subgraph().variables) {
+    VariableStore::Slot& slot = store[name];
+    variables_.push_back({&slot});
+    if (!declaration->def->initial_state) continue;
+    const std::scoped_lock lock(slot.lock);
+    if (!slot.value) slot.value = declaration->def->initial_state(*declaration);
+  }
   arguments_.resize(plans.subgraph().request.feeds.size() + variables_.size());
   query_.arguments = arguments_;
 }

@@ -59,7 +59,8 @@ class Expansion {
     return node_->attr<T>(name);
   }
 
-  // Only for ops that have a shape rule of their own, since there is none when a node is added.
+  // There is none when a node is added, so most ops that need one have a shape rule of their own.
+  bool has_environment() const { return environment_ != nullptr; }
   Environment& environment() const { return *environment_; }
 
  private:

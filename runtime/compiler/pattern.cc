@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sluice/graph/message.h"
+#include "sluice/graph/op_def.h"
 
 namespace sluice::compiler {
 namespace {
@@ -44,8 +45,9 @@ Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(argumen
         i < feeds.size() ? feeds[i] : Edge{subgraph.variables[i - feeds.size()].declaration};
     i < feeds.size() ? RequireFit(edge, *arguments[i]) : RequireHeld(*edge.node, *arguments[i]);
 
-    const Shape& declared = edge.type().shape;
     const Shape& shape = arguments[i]->shape();
+    const bool is_hidden = i >= feeds.size() && edge.node->def->initial_state;
+    const Shape& declared = is_hidden ? shape : edge.type().shape;
     Slot& slot = slots_[i];
     slot.dtype = arguments[i]->dtype();
     for (int axis = 0; axis < shape.rank(); ++axis) {

@@ -76,6 +76,7 @@ void Region::Expand(std::span<const Node* const> nodes, Table& table) {
   for (const Node* node : nodes) {
     builder_.set_node(node_ = node);
     clock_ = start;
+    if (node->function == nullptr) is_initializing_ = shared_->initializing.contains(node);
     try {
       ExpandNode(*node, table);
     } catch (const Error& error) {
@@ -137,6 +138,7 @@ Value Region::Fetch(const Table& table, const Edge& edge) {
   const Value& value = At(table, edge);
   if (!IsHandle(value)) return value;
   clock_ = table.at(edge.node).clock;
+  is_initializing_ = false;
   try {
     return Read(value);
   } catch (const Error& error) {
@@ -191,7 +193,7 @@ std::optional<Value> Region::Find(int variable, bool latest) {
   int writes = static_cast<int>(history.writes.size());
   if (!latest) {
     writes = clock_ && clock_->contains(variable) ? clock_->at(variable) : 0;
-    if (shared_->initializing.contains(node_)) writes = std::max(writes, history.initialized);
+    if (is_initializing_) writes = std::max(writes, history.initialized);
   }
   if (writes > 0) return history.writes[writes - 1];
   if (history.start || parent_ == nullptr) return history.start;
@@ -218,7 +220,7 @@ bool Region::IsInitialized(const Value& handle) {
 void Region::Write(const Value& handle, const Value& value) {
   const int variable = VariableOf(handle);
   const Node& declaration = *shared_->subgraph.variables[variable].declaration;
-  if (value.dtype() != declaration.attr<DType>("dtype")) {
+  if (!declaration.def->initial_state && value.dtype() != declaration.attr<DType>("dtype")) {
     throw InvalidArgument("variable '", declaration.name, "' holds ",
                           declaration.attr<DType>("dtype"), ", not ", value.dtype());
   }

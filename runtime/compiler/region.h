@@ -107,6 +107,8 @@ class Region final : public ir::Environment {
   // The node being expanded, and what it depends on.
   const Node* node_ = nullptr;
   Clock clock_;
+  // Whether an initializer depends on it, or on the call that it is part of.
+  bool is_initializing_ = false;
   // By the enclosing region's buffer, this region's.
   std::map<int, int> imported_;
   std::vector<ir::View> captures_;
