@@ -2,6 +2,7 @@
 #define SLUICE_GRAPH_ATTR_H_
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -29,7 +30,14 @@ struct OpaqueAttr {
 using Attr =
     std::variant<std::int64_t, float, bool, std::string, DType, Shape, Tensor, FunctionName,
                  std::vector<std::int64_t>, std::vector<float>, std::vector<std::string>,
-                 std::vector<DType>, std::vector<Shape>, OpaqueAttr>;
+                 std::vector<DType>, std::vector<Shape>, std::vector<FunctionName>, OpaqueAttr>;
+
+// The functions that `attr` names.
+inline std::span<const FunctionName> FunctionsIn(const Attr& attr) {
+  if (const auto* one = std::get_if<FunctionName>(&attr)) return {one, 1};
+  if (const auto* list = std::get_if<std::vector<FunctionName>>(&attr)) return *list;
+  return {};
+}
 
 // A node's attributes, by name.
 using Attrs = std::vector<std::pair<std::string, Attr>>;

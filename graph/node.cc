@@ -18,7 +18,7 @@ namespace {
 constexpr auto kAttrKinds = std::to_array<std::string_view>(
     {"an integer", "a float", "a bool", "a string", "a dtype", "a shape", "a tensor", "a function",
      "a list of integers", "a list of floats", "a list of strings", "a list of dtypes",
-     "a list of shapes", "of a kind that Sluice cannot read"});
+     "a list of shapes", "a list of functions", "of a kind that Sluice cannot read"});
 static_assert(kAttrKinds.size() == std::variant_size_v<Attr>);
 
 bool IsEmptyList(const Attr& attr) {

@@ -211,6 +211,12 @@ Attr DecodeListAttr(const AttrValue& value) {
     for (const TensorShapeProto& shape : list.shape()) shapes.push_back(DecodeShape(shape));
     return shapes;
   }
+  const auto is_plain = [](const proto::NameAttrList& function) { return function.attr().empty(); };
+  if (total == list.func_size() && std::ranges::all_of(list.func(), is_plain)) {
+    std::vector<FunctionName> functions;
+    for (const auto& function : list.func()) functions.push_back({std::string(function.name())});
+    return functions;
+  }
   return Opaque(value);
 }
 
@@ -268,6 +274,10 @@ void EncodeAttr(const Attr& attr, AttrValue& value, SizeLimit& limit) {
       [&](const std::vector<Shape>& shapes) {
         AttrValue::ListValue& list = *value.mutable_list();
         for (const Shape& shape : shapes) EncodeShape(shape, *list.add_shape());
+      },
+      [&](const std::vector<FunctionName>& functions) {
+        AttrValue::ListValue& list = *value.mutable_list();
+        for (const FunctionName& function : functions) list.add_func()->set_name(function.name);
       },
       [&](const OpaqueAttr& opaque) {
         if (!value.ParseFromString(opaque.bytes)) {

@@ -143,9 +143,11 @@ class Writer {
     const auto add = [&](const std::string& key, const Attr& attr) {
       proto::AttrEntry& entry = *message.add_attr();
       entry.set_key(key);
-      EncodeAttr(attr, *entry.mutable_value(), constants_limit_);
-      if (const auto* function = std::get_if<FunctionName>(&attr)) {
-        entry.mutable_value()->mutable_func()->set_name(SavedName(function->name));
+      proto::AttrValue& value = *entry.mutable_value();
+      EncodeAttr(attr, value, constants_limit_);
+      for (int i = 0; const FunctionName& function : FunctionsIn(attr)) {
+        auto* saved = value.has_func() ? value.mutable_func() : value.mutable_list()->mutable_func(i++);
+        saved->set_name(SavedName(function.name));
       }
     };
     for (const auto& [key, attr] : node.attrs) add(key, attr);

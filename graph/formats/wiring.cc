@@ -222,7 +222,7 @@ std::vector<std::vector<int>> Callees(std::span<const UnwiredFunction> functions
     for (const UnwiredNode& unwired : function.nodes) {
       note(unwired.node.op);
       for (const auto& [key, attr] : unwired.node.attrs) {
-        if (const auto* named = std::get_if<FunctionName>(&attr)) note(named->name);
+        for (const FunctionName& named : FunctionsIn(attr)) note(named.name);
       }
     }
   }
