@@ -57,6 +57,14 @@ Output Conv3D(const Operand& x, const Operand& filters, const ConvOptions& optio
 // c gives the outputs from c * m on.
 Output DepthwiseConv2D(const Operand& x, const Operand& filters, const ConvOptions& options = {});
 
+// The transpose of the convolution that turns a tensor of the int32 `shape` into one like `x`. So
+// the filters are (height, width, out, in), and strides enlarge. For images, `shape` may hold only
+// the height and the width.
+Output Conv2DTranspose(const Operand& x, const Operand& filters, const Operand& shape,
+                       const ConvOptions& options = {});
+Output Conv3DTranspose(const Operand& x, const Operand& filters, const Operand& shape,
+                       const ConvOptions& options = {});
+
 }  // namespace sluice
 
 #endif  // SLUICE_OPS_CONVOLUTION_H_

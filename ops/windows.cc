@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "sluice/graph/message.h"
+#include "sluice/graph/op_def.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/primitives/layout.h"
 
 namespace sluice::ir {
 namespace {
@@ -18,11 +20,24 @@ using internal::InvalidArgument;
 using internal::Join;
 using Integers = std::vector<std::int64_t>;
 
+int Rank(const Expansion& op) { return op.attr<std::string>("data_format").size() == 5 ? 5 : 4; }
+
+Integers AttrOrInput(const Expansion& op, std::string_view name) {
+  const std::vector<ArgDef>& args = op.node().def->inputs;
+  const auto arg = std::ranges::find(args, name, &ArgDef::name);
+  if (arg == args.end()) return op.attr<Integers>(name);
+  Integers values;
+  for (const Size size : PerAxis(op.inputs()[arg - args.begin()], name)) {
+    values.push_back(op.builder().Known(size));
+  }
+  return values;
+}
+
 // An attribute with `each` numbers for each axis, none below `least`, reordered to channels last.
 Integers Reordered(const Expansion& op, std::string_view name, int each, std::int64_t least) {
   constexpr std::int64_t kMost = std::numeric_limits<std::int32_t>::max();
-  const int rank = op.input(0).rank();
-  auto values = op.attr<Integers>(name);
+  const int rank = Rank(op);
+  Integers values = AttrOrInput(op, name);
   if (std::ssize(values) != std::int64_t{rank} * each) {
     throw InvalidArgument(name, " must have ", rank * each, " entries, but is [", Join(values),
                           "]");
@@ -44,12 +59,37 @@ Integers SpatialPart(const Expansion& op, std::string_view name, int each, std::
   for (int i = 0; i < each; ++i) {
     if (all[i] == least && all[all.size() - 1 - i] == least) continue;
     throw InvalidArgument(name, " must be ", least, " for the batch and channel axes, but is [",
-                          Join(op.attr<Integers>(name)), "]");
+                          Join(AttrOrInput(op, name)), "]");
   }
   return {all.begin() + each, all.end() - each};
 }
 
 }  // namespace
+
+Value ToChannelsLast(const Expansion& op, const Value& x) {
+  return MoveAxis(x, ChannelAxis(op, x.rank()), x.rank() - 1);
+}
+
+Value ToDataFormat(const Expansion& op, const Value& x) {
+  return MoveAxis(x, x.rank() - 1, ChannelAxis(op, x.rank()));
+}
+
+Value Template(const Value& sizes, int rank, DType dtype) {
+  Builder& builder = *sizes.builder;
+  return BroadcastTo(builder.Scalar(dtype, 0),
+                     CheckedSizes(builder, ElementsOfVector(sizes, rank, "the sizes"), "sizes"));
+}
+
+Value GradientFor(const Value& result, const Value& gradient) {
+  Value fitted = gradient;
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    gradient.builder->Require(Equal(result.size(axis), gradient.size(axis)),
+                              "the gradient has shape {}, but is for a result of shape {}",
+                              {gradient.shape(), result.shape()});
+    fitted = WithSize(fitted, axis, result.size(axis));
+  }
+  return fitted;
+}
 
 Integers ChannelsLastAttr(const Expansion& op, std::string_view name) {
   return Reordered(op, name, 1, 1);
@@ -70,11 +110,11 @@ Integers ExplicitPadding(const Expansion& op) {
   if (allowed && !op.attr<Integers>("explicit_paddings").empty()) {
     throw InvalidArgument("explicit_paddings must be empty when padding is ", padding);
   }
-  return Integers(std::size_t{2} * (op.input(0).rank() - 2));
+  return Integers(std::size_t{2} * (Rank(op) - 2));
 }
 
-Windows PlaceWindows(const Expansion& op, const Sizes& extents, const Integers& dilations) {
-  const Value& x = op.input(0);
+Windows PlaceWindows(const Expansion& op, const Value& x, const Sizes& extents,
+                     const Integers& dilations) {
   const Shape& declared = op.node().inputs[0].type().shape;
   const int first_axis = ChannelAxis(op, x.rank()) == 1 ? 2 : 1;
   const Integers strides = SpatialAttr(op, "strides");
@@ -141,6 +181,17 @@ Attrs WindowAttrs(const std::vector<std::int64_t>& strides, const Padding& paddi
     attrs.emplace_back("explicit_paddings", WithOuterAxes(padding.amounts(), format, 2, 0));
   }
   return attrs;
+}
+
+Output AddWithSameWindows(const Backprop& like, std::string_view op,
+                          const std::vector<Operand>& operands) {
+  Attrs attrs = like.operation().node().attrs;
+  std::erase_if(attrs, [](const auto& attr) {
+    const std::string& name = attr.first;
+    return name != "ksize" && name != "strides" && name != "dilations" && name != "padding" &&
+           name != "explicit_paddings" && name != "data_format";
+  });
+  return AddOp(op, operands, std::move(attrs)).output();
 }
 
 }  // namespace sluice::internal

@@ -42,6 +42,8 @@ class CpuDevice final : public internal::Device {
               return dense_.Bind(convolution, instruction);
             },
             [&](const prim::Pooling& pooling) { return dense_.Bind(pooling, instruction); },
+            [&](const prim::FilterGradient& slopes) { return dense_.Bind(slopes, instruction); },
+            [&](const prim::PoolingGradient& slopes) { return dense_.Bind(slopes, instruction); },
             [](const auto&) -> std::unique_ptr<internal::Kernel> {
               throw internal::Failure(ErrorCode::kInternal, "a device does not run this primitive");
             },

@@ -20,6 +20,7 @@ os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import numpy as np
 import tensorflow as tf
+import window_gradient_cases  # noqa: F401
 from op_cases import BFLOAT16, CASES, Given, raw_op
 from tensorflow.core.framework import types_pb2
 from tensorflow.python.framework import op_def_registry

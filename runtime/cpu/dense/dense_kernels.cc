@@ -3,6 +3,7 @@
 #include "sluice/runtime/cpu/dense/channelwise.h"
 #include "sluice/runtime/cpu/dense/onednn_products.h"
 #include "sluice/runtime/cpu/dense/operands.h"
+#include "sluice/runtime/cpu/dense/pooling_gradient.h"
 #include "sluice/runtime/cpu/dense/product.h"
 #include "sluice/runtime/cpu/dense/tiled_product.h"
 #include "sluice/runtime/cpu/dense/windows.h"
@@ -63,7 +64,8 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Matmul& matmul,
 std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Convolution& convolution,
                                            const BoundInstruction& instruction) {
   const dense::Operands operands(instruction, convolution.epilogue);
-  const dense::Windows windows(convolution.slides, instruction);
+  const dense::Windows windows(convolution.slides, instruction.sizes, instruction.inputs[0],
+                               instruction.outputs[0], &instruction.inputs[1]);
   if (TriesOnednn(operands.dtype, OnednnIsFaster(windows))) {
     if (auto kernel = dense::MakeOnednnConvolution(windows, operands, pool_, weights_))
       return kernel;
@@ -78,7 +80,25 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Pooling& pooling,
                                            const BoundInstruction& instruction) {
   return dense::MakeChannelwise(
       pooling.kind == ir::prim::Pooling::kMax ? dense::Fold::kMax : dense::Fold::kMean,
-      dense::Windows(pooling.slides, instruction), dense::Operands(instruction, {}), pool_);
+      dense::Windows(pooling.slides, instruction.sizes, instruction.inputs[0],
+                     instruction.outputs[0]),
+      dense::Operands(instruction, {}), pool_);
+}
+
+std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::FilterGradient& gradient,
+                                           const BoundInstruction& instruction) {
+  const dense::Operands operands(instruction, {});
+  const dense::Windows windows(gradient.slides, instruction.sizes, instruction.inputs[0],
+                               instruction.inputs[1], instruction.outputs.data());
+  return dense::MakeTiledProduct(dense::FilterGradientProduct(windows), operands, pool_, weights_);
+}
+
+std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::PoolingGradient& gradient,
+                                           const BoundInstruction& instruction) {
+  const dense::Windows windows(gradient.slides, instruction.sizes, instruction.outputs[0],
+                               instruction.inputs[0]);
+  return dense::MakePoolingGradient(gradient.kind, windows, dense::Operands(instruction, {}),
+                                    pool_);
 }
 
 }  // namespace sluice::cpu

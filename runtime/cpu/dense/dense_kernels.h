@@ -28,6 +28,10 @@ class DenseKernels {
                                          const internal::BoundInstruction& instruction);
   std::unique_ptr<internal::Kernel> Bind(const ir::prim::Pooling& pooling,
                                          const internal::BoundInstruction& instruction);
+  std::unique_ptr<internal::Kernel> Bind(const ir::prim::FilterGradient& gradient,
+                                         const internal::BoundInstruction& instruction);
+  std::unique_ptr<internal::Kernel> Bind(const ir::prim::PoolingGradient& gradient,
+                                         const internal::BoundInstruction& instruction);
 
  private:
   bool TriesOnednn(DType dtype, bool is_faster) const;

@@ -96,4 +96,11 @@ Product ConvolutionProduct(const Windows& windows) {
   return product;
 }
 
+Product FilterGradientProduct(const Windows& windows) {
+  Product product = ConvolutionProduct(windows);
+  std::swap(product.input_rows, product.input_depth);
+  if (Count(product.input_depth) == 0) product.padding.reset();
+  return product;
+}
+
 }  // namespace sluice::cpu::dense

@@ -47,6 +47,9 @@ Product MatmulProduct(const internal::BoundView& a, const internal::BoundView& b
 // A row is an output position, the depth is its window, and the batch is the groups.
 Product ConvolutionProduct(const Windows& windows);
 
+// The same with the rows and the depth swapped, and the gradient of the output as the weights.
+Product FilterGradientProduct(const Windows& windows);
+
 }  // namespace sluice::cpu::dense
 
 #endif  // SLUICE_RUNTIME_CPU_DENSE_PRODUCT_H_

@@ -12,21 +12,21 @@ Range WindowAxis::TapsInside(std::int64_t position) const {
   return {taps_before(0), taps_before(input)};
 }
 
-Windows::Windows(std::span<const ir::prim::Slide> slides,
-                 const internal::BoundInstruction& instruction)
-    : batch(instruction.inputs[0].shape.front()),
-      channels(instruction.inputs[0].shape.back()),
-      filters(instruction.outputs[0].shape.back()),
+Windows::Windows(std::span<const ir::prim::Slide> slides, const ir::SizeValues& sizes,
+                 const internal::BoundView& input, const internal::BoundView& output,
+                 const internal::BoundView* weights)
+    : batch(input.shape.front()),
+      channels(input.shape.back()),
+      filters(output.shape.back()),
       groups(std::max<std::int64_t>(channels, 1)) {
-  if (instruction.inputs.size() > 1 && channels > 0)
-    groups /= instruction.inputs[1].shape.end()[-2];
+  if (weights != nullptr && channels > 0) groups /= weights->shape.end()[-2];
   for (std::size_t i = 0; i < slides.size(); ++i) {
-    axes[axes.size() - slides.size() + i] = {.input = instruction.inputs[0].shape[i + 1],
-                                             .output = instruction.outputs[0].shape[i + 1],
-                                             .extent = instruction.sizes(slides[i].extent),
+    axes[axes.size() - slides.size() + i] = {.input = input.shape[i + 1],
+                                             .output = output.shape[i + 1],
+                                             .extent = sizes(slides[i].extent),
                                              .stride = slides[i].stride,
                                              .dilation = slides[i].dilation,
-                                             .pad = instruction.sizes(slides[i].pad)};
+                                             .pad = sizes(slides[i].pad)};
   }
 }
 

@@ -37,7 +37,11 @@ struct WindowAxis {
 
 // The geometry of a convolution or a pooling.
 struct Windows {
-  Windows(std::span<const ir::prim::Slide> slides, const internal::BoundInstruction& instruction);
+  // The views are those of the forward operation's input, its output and, unless it is a pooling,
+  // its filters, or of their gradients.
+  Windows(std::span<const ir::prim::Slide> slides, const ir::SizeValues& sizes,
+          const internal::BoundView& input, const internal::BoundView& output,
+          const internal::BoundView* weights = nullptr);
 
   // The product of one field over the axes.
   std::int64_t Volume(std::int64_t WindowAxis::* field) const {
