@@ -10,6 +10,7 @@
 #include "sluice/graph/graph.h"
 #include "sluice/graph/shape.h"
 #include "sluice/graph/tensor.h"
+#include "sluice/graph/view/profile.h"
 #include "sluice/ops/activations.h"
 #include "sluice/ops/arithmetic.h"
 #include "sluice/ops/backprop.h"
@@ -39,6 +40,7 @@
 #include "sluice/ops/sources.h"
 #include "sluice/ops/variable.h"
 #include "sluice/ops/variable_scope.h"
+#include "sluice/runtime/profiler.h"
 #include "sluice/runtime/session.h"
 // IWYU pragma: end_exports
 

@@ -23,10 +23,14 @@ sluice_library(
         ],
         exclude = [
             "device.h",
+            "profiler.h",
             "session.h",
         ],
     ),
-    hdrs = ["session.h"],
+    hdrs = [
+        "profiler.h",
+        "session.h",
+    ],
     visibility = [
         "//:__pkg__",
         "//tests:__subpackages__",
@@ -35,6 +39,7 @@ sluice_library(
     deps = [
         ":device",
         "//graph",
+        "//graph/view:profile",
         "//ops",
         "//runtime/compiler",
         "//runtime/cpu",

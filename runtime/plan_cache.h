@@ -51,6 +51,7 @@ class PlanCache {
         host_(policy.devices.front()) {}
 
   const compiler::Subgraph& subgraph() const { return subgraph_; }
+  const compiler::Placement& placement() const { return placement_; }
 
   // A plan that serves `query`, compiled now if need be. It must not outlive the cache.
   std::shared_ptr<const CompiledPlan> Get(PlanQuery& query);

@@ -12,6 +12,7 @@
 #include "sluice/graph/op_def.h"
 #include "sluice/runtime/cpu/flush_denormals.h"
 #include "sluice/runtime/executor/frame.h"
+#include "sluice/runtime/recorder.h"
 
 namespace sluice::internal {
 
@@ -116,7 +117,11 @@ void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
     std::optional<Tensor>& value = variables_[updates[i].variable].slot->value;
     instance.frame.SetResult(result++, updates[i].in_place && value ? *value : instance.staged[i]);
   }
-  instance.frame.Run();
+  if (Recorder* recorder = Recorder::current) {
+    recorder->Run(*plans_, instance.compiled, instance.frame);
+  } else {
+    instance.frame.Run();
+  }
   for (std::size_t i = 0; i < updates.size(); ++i) {
     if (updates[i].in_place) continue;
     variables_[updates[i].variable].slot->value = std::exchange(instance.staged[i], {});

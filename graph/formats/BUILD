@@ -18,6 +18,7 @@ sluice_library(
     hdrs = PUBLIC,
     visibility = [
         "//:__pkg__",
+        "//graph:__subpackages__",
         "//runtime:__subpackages__",
         "//tests:__subpackages__",
         "//tools:__subpackages__",

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sluice/graph/message.h"
+#include "sluice/ops/primitives/primitive_name.h"
 
 namespace sluice::ir {
 namespace {
@@ -96,9 +97,8 @@ void Print(std::ostream& out, const Program& program, const std::string& indent)
     out << indent << "take " << Definitions(program.parameters) << '\n';
   for (const Instruction& instruction : program.instructions) {
     out << indent << Definitions(instruction.outputs) << (instruction.outputs.empty() ? "" : " = ")
-        << kPrimitiveNames[instruction.primitive.index()]
-        << std::visit([](const auto& p) { return Details(p); }, instruction.primitive)
-        << (instruction.inputs.empty() ? "" : " ") << Uses(program, instruction.inputs)
+        << NameOf(instruction.primitive) << (instruction.inputs.empty() ? "" : " ")
+        << Uses(program, instruction.inputs)
         << (instruction.device == kHost ? "" : Message(" on ", instruction.device)) << '\n';
     for (const Program* body : instruction.bodies()) Print(out, *body, indent + "  ");
   }
@@ -106,6 +106,11 @@ void Print(std::ostream& out, const Program& program, const std::string& indent)
 }
 
 }  // namespace
+
+std::string NameOf(const Primitive& primitive) {
+  return Message(kPrimitiveNames[primitive.index()],
+                 std::visit([](const auto& p) { return Details(p); }, primitive));
+}
 
 std::vector<Program*> Instruction::bodies() const {
   if (const auto* loop = as<prim::While>()) return {loop->body.get()};

@@ -29,7 +29,7 @@ class IfStep final : public HostStep {
     const std::span inputs(instruction().inputs);
     const auto own = first ? inputs.subspan(1, count) : inputs.last(count);
     for (std::size_t i = 0; i < count; ++i) branch.SetParameter(i, frame().Address(own[i]));
-    branch.Run();
+    branch.Run(frame().observer());
     Publish(values_);
   }
 
@@ -65,7 +65,7 @@ class WhileStep final : public HostStep {
         body_.SetParameter(i, current_[i].data());
         body_.SetResult(i + 1, next_[i]);
       }
-      body_.Run();
+      body_.Run(frame().observer());
       current_.swap(next_);
       Publish(current_);
     }

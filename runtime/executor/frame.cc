@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sluice/runtime/executor/host_step.h"
+#include "sluice/runtime/executor/observer.h"
 
 namespace sluice::executor {
 
@@ -39,7 +40,8 @@ void* Frame::Address(const ir::View& view) const {
   return view.offset == 0 ? start : start + ((*sizes_)(view.offset) * SizeOf(view.dtype));
 }
 
-void Frame::Run() {
+void Frame::Run(Observer* observer) {
+  observer_ = observer;
   for (Stage& stage : stages_) {
     if (!stage.binding || !stage.segment->Fits(*stage.binding, *sizes_)) Rebind(stage);
     auto shape = stage.binding->result_shapes.begin();
@@ -71,7 +73,10 @@ void Frame::Rebind(Stage& stage) {
 
 void Frame::Run(const Stage& stage) {
   const internal::Memory memory{buffers_.data(), stage.scratch};
+  Observer* const observer = observer_;
+  if (observer != nullptr) observer->StartSegment(*stage.segment, *stage.binding);
   for (const Binding::Step& step : stage.binding->steps) {
+    if (observer != nullptr) observer->StartStep();
     try {
       if (step.kernel) {
         step.kernel->Run(memory);
@@ -80,6 +85,9 @@ void Frame::Run(const Stage& stage) {
       }
     } catch (const Error& error) {
       throw Blame(plan_->program().instructions[step.instruction], error);
+    }
+    if (observer != nullptr) {
+      observer->EndStep(plan_->program().instructions[step.instruction], *sizes_);
     }
   }
 }

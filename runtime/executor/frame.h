@@ -11,6 +11,7 @@
 namespace sluice::executor {
 
 class HostStep;
+class Observer;
 
 // All that running a plan changes. One thread uses it at a time, for one run after another, and a
 // run at sizes that it has just seen allocates nothing but its results.
@@ -28,11 +29,13 @@ class Frame {
   }
   // The result will be written to `tensor`, which keeps its memory if it has the right type.
   void SetResult(std::size_t index, Tensor& tensor) { results_[index] = &tensor; }
-  void Run();
+  // Tells `observer`, if there is one, of each step.
+  void Run(Observer* observer = nullptr);
 
   // For host steps.
   const Plan& plan() const { return *plan_; }
   ir::SizeValues& sizes() const { return *sizes_; }
+  Observer* observer() const { return observer_; }
   void* Address(const ir::View& view) const;
   void SetBuffer(int buffer, const void* data) { buffers_[buffer] = const_cast<void*>(data); }
 
@@ -50,6 +53,7 @@ class Frame {
 
   const Plan* plan_;
   ir::SizeValues* sizes_;
+  Observer* observer_ = nullptr;
   std::vector<void*> buffers_;
   std::vector<Tensor*> results_;
   std::vector<Stage> stages_;

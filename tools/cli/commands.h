@@ -23,6 +23,8 @@ struct Flags {
   std::string device;
   double seconds = 1;
   bool json = false;
+  bool profile = false;
+  std::string trace;
 };
 
 void Run(const Flags& flags, std::ostream& out);

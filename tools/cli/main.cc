@@ -72,6 +72,8 @@ int Main(int argc, char** argv) {
   bench->add_option("--seconds", flags.seconds, "How long to keep timing (default: 1)")
       ->type_name("S");
   bench->add_flag("--json", flags.json, "Print only the last line, which is JSON");
+  bench->add_flag("--profile", flags.profile, "Print the time of each step, node and scope");
+  bench->add_option("--trace", flags.trace, "Write a Chrome trace of the steps")->type_name("FILE");
   AddCommand(app, "inspect", "List a graph's inputs, outputs, variables and ops", flags);
 
   try {

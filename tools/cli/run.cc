@@ -15,6 +15,7 @@
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/npy.h"
 #include "sluice/graph/message.h"
+#include "sluice/runtime/profiler.h"
 #include "sluice/runtime/session.h"
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/cli/feed_value.h"
@@ -43,6 +44,10 @@ class Model {
   std::vector<Tensor> Run(std::int64_t count) const {
     for (; count > 1; --count) call_(feeds_);
     return call_(feeds_);
+  }
+
+  Profile Profiled(std::int64_t count) const {
+    return ProfileRuns(graph_, [&] { Run(count); });
   }
 
   double MicrosPerRun(std::int64_t count) const {
@@ -105,6 +110,7 @@ void Bench(const Flags& flags, std::ostream& out) {
   constexpr std::size_t kFewestSamples = 5;
   constexpr double kMicrosPerSample = 1000;
   constexpr double kClockResolution = 1e-3;
+  constexpr double kMostProfiledRuns = 200;
 
   const Clock::time_point start = Clock::now();
   const Model model(flags);
@@ -123,6 +129,16 @@ void Bench(const Flags& flags, std::ostream& out) {
   const double median = samples[samples.size() / 2];
 
   if (!flags.out.empty()) SaveResults(model.Run(1), flags.out);
+  if (flags.profile || !flags.trace.empty()) {
+    // Apart from the timed runs, which it would slow down.
+    const double runs = std::clamp(flags.seconds * 1e6 / median, 1.0, kMostProfiledRuns);
+    const Profile profile = model.Profiled(static_cast<std::int64_t>(runs));
+    if (!flags.trace.empty()) SaveTrace(profile, flags.trace);
+    if (flags.profile && !flags.json) {
+      PrintProfile(profile, out);
+      out << '\n';
+    }
+  }
   if (!flags.json) {
     out << absl::StrFormat("%d samples of %d runs; a run takes from %.3f to %.3f us\n",
                            samples.size(), batch, samples.front(), samples.back());

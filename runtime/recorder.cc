@@ -1,0 +1,155 @@
+#include "sluice/runtime/recorder.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <variant>
+
+#include "sluice/graph/graph_state.h"
+#include "sluice/graph/message.h"
+
+namespace sluice::internal {
+namespace {
+
+namespace prim = ir::prim;
+
+double Seconds(std::chrono::steady_clock::duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+double Count(const ir::Sizes& shape, const ir::SizeValues& sizes) {
+  double count = 1;
+  for (const ir::Size size : shape) count *= static_cast<double>(sizes(size));
+  return count;
+}
+
+// An element that a view repeats counts once.
+double Bytes(const std::vector<ir::View>& views, const ir::SizeValues& sizes) {
+  double bytes = 0;
+  for (const ir::View& view : views) {
+    if (!kTensorTypes.contains(view.dtype)) continue;
+    std::int64_t count = 1;
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      const std::int64_t size = sizes(view.shape[axis]);
+      count *= view.strides[axis] == 0 ? std::min<std::int64_t>(size, 1) : size;
+    }
+    bytes += static_cast<double>(count * SizeOf(view.dtype));
+  }
+  return bytes;
+}
+
+double LoopFlops(const prim::Loop& loop, const ir::Instruction& instruction,
+                 const ir::SizeValues& sizes) {
+  const double elements = Count(loop.shape, sizes);
+  const double rows = Count({loop.shape.begin(), loop.shape.end() - loop.row_axes}, sizes);
+  std::vector<bool> per_row;
+  double flops = 0;
+  for (const prim::Term& term : loop.terms) {
+    if (term.kind == prim::Term::kLoad) {
+      per_row.push_back(instruction.inputs[term.args[0]].shape.size() < loop.shape.size());
+    } else if (term.kind == prim::Term::kReduce) {
+      per_row.push_back(true);
+      flops += elements;
+    } else {
+      per_row.push_back(std::all_of(term.args.begin(), term.args.begin() + Info(term.op).arity,
+                                    [&](int arg) -> bool { return per_row[arg]; }));
+      flops += per_row.back() ? rows : elements;
+    }
+  }
+  return flops;
+}
+
+// The operations that the primitive's definition takes, however a kernel goes about it.
+double Flops(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
+  const auto count = [&](const ir::View& view) { return Count(view.shape, sizes); };
+  const auto last = [&](const ir::View& view) {
+    return static_cast<double>(sizes(view.shape.back()));
+  };
+  const std::vector<ir::View>& in = instruction.inputs;
+  const std::vector<ir::View>& out = instruction.outputs;
+  if (const auto* loop = instruction.as<prim::Loop>()) return LoopFlops(*loop, instruction, sizes);
+  if (instruction.is<prim::Matmul>()) return 2 * count(out[0]) * last(in[0]);
+  if (instruction.is<prim::Convolution>() || instruction.is<prim::FilterGradient>()) {
+    return 2 * count(out[0]) * count(in[1]) / std::max(last(in[1]), 1.0);
+  }
+  if (const auto* pooling = instruction.as<prim::Pooling>()) {
+    double flops = count(out[0]);
+    for (const prim::Slide& slide : pooling->slides) {
+      flops *= static_cast<double>(sizes(slide.extent));
+    }
+    return flops;
+  }
+  return 0;
+}
+
+std::string Types(const std::vector<ir::View>& views, const ir::SizeValues& sizes) {
+  std::vector<std::string> types;
+  for (const ir::View& view : views) {
+    types.push_back(Message(view.dtype, " (", Join(sizes(view.shape)), ")"));
+  }
+  return Join(types);
+}
+
+}  // namespace
+
+void Recorder::Run(const PlanCache& plans, const std::shared_ptr<const CompiledPlan>& compiled,
+                   executor::Frame& frame) {
+  const std::vector<const Node*>& nodes = plans.subgraph().nodes;
+  const bool is_ours =
+      nodes.empty() || profile_->graph.state().FindNode(nodes[0]->name) == nodes[0];
+  // A run that an op makes counts as part of that op's step.
+  if (!is_ours || running_ != nullptr) {
+    frame.Run();
+    return;
+  }
+  auto known = plans_.find(compiled);
+  if (known == plans_.end()) {
+    known = plans_.emplace(compiled, KnownPlan{DescribePlan(plans, *compiled, *profile_)}).first;
+  }
+  running_ = &known->second;
+  const Scope run([this] { running_ = nullptr; });
+  open_.clear();
+  const Clock::time_point start = Clock::now();
+  frame.Run(this);
+  AddSpan(-1, start, Clock::now());
+  ++profile_->runs;
+}
+
+void Recorder::StartSegment(const executor::Segment& segment, const executor::Binding& binding) {
+  std::size_t& largest = running_->arena_bytes[&segment];
+  const std::size_t bytes = std::max(largest, binding.arena.bytes + binding.scratch_bytes);
+  profile_->arena_bytes += bytes - largest;
+  largest = bytes;
+}
+
+void Recorder::StartStep() { open_.emplace_back().start = Clock::now(); }
+
+void Recorder::EndStep(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
+  const Clock::time_point end = Clock::now();
+  const auto [start, nested] = open_.back();
+  open_.pop_back();
+  const int number = running_->steps.at(&instruction);
+  Profile::Step& step = profile_->steps[number];
+  if (step.calls++ == 0) step.writes = Types(instruction.outputs, sizes);
+  step.seconds += Seconds(end - start - nested);
+  if (instruction.bodies().empty()) {
+    step.flops += Flops(instruction, sizes);
+    double read = Bytes(instruction.inputs, sizes);
+    double written = Bytes(instruction.outputs, sizes);
+    // These touch only the rows that their indices pick.
+    if (instruction.is<prim::Gather>()) read = written;
+    if (instruction.is<prim::Scatter>())
+      read = 2 * (written = Bytes({instruction.inputs[2]}, sizes));
+    step.bytes_read += read;
+    step.bytes_written += written;
+  }
+  AddSpan(number, start, end);
+  if (!open_.empty()) open_.back().nested += Clock::now() - start;
+}
+
+void Recorder::AddSpan(int step, Clock::time_point start, Clock::time_point end) {
+  if (profile_->spans.size() == Profile::kMostSpans) return;
+  profile_->spans.push_back({step, Seconds(start - start_), Seconds(end - start)});
+}
+
+}  // namespace sluice::internal
