@@ -8,6 +8,7 @@ sluice_library(
     deps = [
         "//graph",
         "//graph/formats",
+        "//graph/formats/events",
         "//ops",
         "//runtime",
     ],

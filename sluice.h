@@ -5,6 +5,7 @@
 // IWYU pragma: begin_exports
 #include "sluice/graph/dtype.h"
 #include "sluice/graph/error.h"
+#include "sluice/graph/formats/events/summary_writer.h"
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/npy.h"
 #include "sluice/graph/graph.h"

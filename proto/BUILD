@@ -3,6 +3,7 @@ load("//tools/build:rules.bzl", "sluice_library")
 NAMES = [
     "graph",
     "tensor",
+    "event",
 ]
 
 HEADERS = [name + ".pb.h" for name in NAMES]

@@ -1,15 +1,14 @@
 #include "sluice/graph/view/profile.h"
 
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-
 #include <algorithm>
 #include <functional>
 #include <ostream>
 #include <string_view>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "sluice/graph/formats/file.h"
 #include "sluice/graph/view/text.h"
 

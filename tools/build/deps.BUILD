@@ -92,6 +92,13 @@ cc_library(
 )
 
 cc_library(
+    name = "libpng",
+    hdrs = glob(["include/png*.h"]),
+    linkopts = ["-lpng16"],
+    deps = [":include_path"],
+)
+
+cc_library(
     name = "cli11",
     hdrs = glob(["include/CLI/**"]),
     deps = [":include_path"],
