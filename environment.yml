@@ -11,6 +11,7 @@ dependencies:
   - libprotobuf-static=6.33.5
   - onednn=3.13.4=threadpool*
   - libhwy=1.4.0
+  - xbyak=7.37
   - leveldb=1.23
   - cli11=2.7.2
   - catch2=3.16.0

@@ -71,6 +71,12 @@ cc_library(
 )
 
 cc_library(
+    name = "xbyak",
+    hdrs = glob(["include/xbyak/**"]),
+    deps = [":include_path"],
+)
+
+cc_library(
     name = "leveldb",
     hdrs = glob(["include/leveldb/**"]),
     linkopts = ["-lleveldb"],
