@@ -9,6 +9,7 @@ sluice_library(
         "//graph",
         "//graph/formats",
         "//graph/formats/events",
+        "//graph/view",
         "//ops",
         "//runtime",
     ],

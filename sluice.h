@@ -11,6 +11,7 @@
 #include "sluice/graph/graph.h"
 #include "sluice/graph/shape.h"
 #include "sluice/graph/tensor.h"
+#include "sluice/graph/view/draw.h"
 #include "sluice/graph/view/profile.h"
 #include "sluice/ops/activations.h"
 #include "sluice/ops/arithmetic.h"

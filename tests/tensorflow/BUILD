@@ -1,5 +1,13 @@
 load("//tools/build:rules.bzl", "sluice_binary")
 
+# For tensorboard_test.py.
+sluice_binary(
+    name = "write_events",
+    testonly = True,
+    srcs = ["write_events.cc"],
+    deps = ["//:sluice"],
+)
+
 # For formats_test.py.
 sluice_binary(
     name = "write_graphs",

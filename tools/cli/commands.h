@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "sluice/graph/view/profile.h"
+
 namespace sluice::cli {
 
 struct Flags {
@@ -25,8 +27,17 @@ struct Flags {
   bool json = false;
   bool profile = false;
   std::string trace;
+  std::string drawing;
+  int depth = 0;
+  std::string focus;
+  int radius = 2;
+  bool plan = false;
 };
 
+// The profile of `flags.steps` runs, after one that warms up.
+Profile ProfileModel(const Flags& flags);
+
+void Show(const Flags& flags, std::ostream& out);
 void Run(const Flags& flags, std::ostream& out);
 void Bench(const Flags& flags, std::ostream& out);
 void Inspect(const Flags& flags, std::ostream& out);

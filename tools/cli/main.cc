@@ -61,6 +61,25 @@ void AddRunFlags(CLI::App& command, Flags& flags) {
   });
 }
 
+void AddShowFlags(CLI::App& command, Flags& flags) {
+  command
+      .add_option("-o,--output", flags.drawing, "A .html, .svg or .dot file, or .txt for the plan")
+      ->type_name("FILE")
+      ->required();
+  const CLI::Validator positive = CLI::Range(1, std::numeric_limits<int>::max()).description("");
+  command.add_option("--depth", flags.depth, "How many levels of scopes to show")
+      ->check(positive)
+      ->type_name("N");
+  command.add_option("--focus", flags.focus, "Show only what is near this node")->type_name("NODE");
+  command.add_option("--radius", flags.radius, "How many edges are near (default: 2)")
+      ->check(positive)
+      ->type_name("N");
+  command.add_flag("--plan", flags.plan, "Show the plan in place of the graph");
+  AddRunFlags(command, flags);
+  command.remove_option(command.get_option("--out"));
+  command.callback(nullptr);
+}
+
 int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app("Runs, times and inspects computational graphs.", "sluice");
@@ -74,6 +93,9 @@ int Main(int argc, char** argv) {
   bench->add_flag("--json", flags.json, "Print only the last line, which is JSON");
   bench->add_flag("--profile", flags.profile, "Print the time of each step, node and scope");
   bench->add_option("--trace", flags.trace, "Write a Chrome trace of the steps")->type_name("FILE");
+  bench->add_option("--page", flags.drawing, "Draw the graph, coloured by time")->type_name("FILE");
+  CLI::App* show = AddCommand(app, "show", "Draw a graph, and with --fetch its plan too", flags);
+  AddShowFlags(*show, flags);
   AddCommand(app, "inspect", "List a graph's inputs, outputs, variables and ops", flags);
 
   try {
@@ -90,6 +112,7 @@ int Main(int argc, char** argv) {
 
   const auto command = run->parsed()     ? sluice::cli::Run
                        : bench->parsed() ? sluice::cli::Bench
+                       : show->parsed()  ? sluice::cli::Show
                                          : sluice::cli::Inspect;
   command(flags, std::cout);
   return std::cout.flush() ? 0 : Report("cannot write to standard output", kFailed);

@@ -15,6 +15,7 @@
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/npy.h"
 #include "sluice/graph/message.h"
+#include "sluice/graph/view/draw.h"
 #include "sluice/runtime/profiler.h"
 #include "sluice/runtime/session.h"
 #include "sluice/tools/cli/commands.h"
@@ -93,6 +94,12 @@ void SaveResults(const std::vector<Tensor>& results, const std::filesystem::path
 
 }  // namespace
 
+Profile ProfileModel(const Flags& flags) {
+  const Model model(flags);
+  model.Run(1);
+  return model.Profiled(flags.steps);
+}
+
 void Run(const Flags& flags, std::ostream& out) {
   const std::vector<Tensor> results = Model(flags).Run(flags.steps);
   if (!flags.out.empty()) {
@@ -129,11 +136,14 @@ void Bench(const Flags& flags, std::ostream& out) {
   const double median = samples[samples.size() / 2];
 
   if (!flags.out.empty()) SaveResults(model.Run(1), flags.out);
-  if (flags.profile || !flags.trace.empty()) {
+  if (flags.profile || !flags.trace.empty() || !flags.drawing.empty()) {
     // Apart from the timed runs, which it would slow down.
     const double runs = std::clamp(flags.seconds * 1e6 / median, 1.0, kMostProfiledRuns);
     const Profile profile = model.Profiled(static_cast<std::int64_t>(runs));
     if (!flags.trace.empty()) SaveTrace(profile, flags.trace);
+    if (!flags.drawing.empty()) {
+      Draw(profile.graph, flags.drawing, {.title = flags.model, .profile = &profile});
+    }
     if (flags.profile && !flags.json) {
       PrintProfile(profile, out);
       out << '\n';

@@ -1,0 +1,200 @@
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/match.h"
+#include "sluice/graph/graph_state.h"
+#include "sluice/graph/view/diagram.h"
+#include "sluice/graph/view/node_summary.h"
+#include "sluice/graph/view/outline.h"
+#include "sluice/graph/view/parts.h"
+
+namespace sluice::view {
+namespace {
+
+// A function that is nested more deeply is drawn among those that nothing calls.
+constexpr int kDeepestCall = 24;
+
+// In the order of Part, after the model.
+constexpr auto kAsideNames =
+    std::to_array<std::string_view>({"gradients", "updates", "initializers", "savers"});
+
+// Whether the node only hands on its one input.
+bool HandsOn(const Node& node) {
+  return node.op == "Identity" || node.op == "ReadVariableOp" || node.op.ends_with("Enter");
+}
+
+class Builder {
+ public:
+  explicit Builder(const internal::GraphState& graph) : graph_(&graph) {}
+
+  Diagram Build() && {
+    const std::vector<const Node*> nodes = graph_->nodes();
+    const std::vector<Part> parts = FindParts(nodes);
+    std::vector<int> roots = {Outline::kRoot};
+    for (const std::string_view name : kAsideNames) {
+      roots.push_back(outline_.Add(Outline::kRoot, name, Box::kAside));
+    }
+    diagram_.vertices.reserve(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) {
+      std::string_view path = nodes[i]->name;
+      if (parts[i] == Part::kGradients && path.starts_with("gradients/")) {
+        // The box that stands aside takes the scope's place.
+        path.remove_prefix(path.find('/') + 1);
+        AddNode(*nodes[i], outline_.At(UnnamedIn(roots[1]), path), roots[1], 0);
+        continue;
+      }
+      const int root = roots[static_cast<int>(parts[i])];
+      AddNode(*nodes[i], outline_.At(root, path), root, 0);
+    }
+    const int uncalled = outline_.Add(Outline::kRoot, "other functions", Box::kAside);
+    const std::vector<const Function*> functions = graph_->functions();
+    // A caller tends to come after what it calls.
+    for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
+      if (!drawn_.insert(*function).second) continue;
+      AddBody(**function, outline_.Add(uncalled, (*function)->name, Box::kCall), uncalled, 0);
+    }
+    Connect();
+    Attach();
+    outline_.Finish(diagram_);
+    for (Vertex& vertex : diagram_.vertices) {
+      if (vertex.host >= 0) vertex.box = diagram_.vertices[vertex.host].box;
+    }
+    return std::move(diagram_);
+  }
+
+ private:
+  struct Place {
+    int entry;
+    // The entry of the model, or of the box that it stands aside in.
+    int root;
+  };
+  struct Call {
+    const Node* node;
+    const Function* function;
+  };
+
+  int UnnamedIn(int entry) {
+    const auto [found, is_new] = unnamed_.try_emplace(entry);
+    if (is_new) found->second = outline_.Add(entry, "", Box::kScope);
+    return found->second;
+  }
+
+  void AddNode(const Node& node, int entry, int root, int depth) {
+    const Box::Kind kind = absl::StrContains(node.op, "While") ? Box::kLoop
+                           : node.op.ends_with("If")           ? Box::kBranch
+                                                               : Box::kCall;
+    for (const auto& [name, attr] : node.attrs) {
+      const auto* callee = std::get_if<FunctionName>(&attr);
+      const Function* function = callee != nullptr ? graph_->FindFunction(callee->name) : nullptr;
+      if (function == nullptr || depth == kDeepestCall || !drawn_.insert(function).second) continue;
+      outline_.SetKind(entry, kind);
+      const int body = name == "f" ? UnnamedIn(entry) : outline_.Add(entry, name, kind);
+      AddBody(*function, body, root, depth + 1);
+      calls_.push_back({&node, function});
+    }
+    if (node.op == "LoopCond" && outline_.parent(entry) != root) {
+      outline_.SetKind(outline_.parent(entry), Box::kLoop);
+    }
+    numbers_[&node] = static_cast<int>(places_.size());
+    places_.push_back({entry, root});
+    Vertex& vertex = diagram_.vertices.emplace_back(Summarize(node));
+    const auto [known, is_new] = kinds_.try_emplace(node.op);
+    if (is_new) known->second = KindOf(node.op);
+    vertex.kind = known->second;
+  }
+
+  void AddBody(const Function& function, int entry, int root, int depth) {
+    const absl::flat_hash_set<const Node*> parameters(function.parameters.begin(),
+                                                      function.parameters.end());
+    for (const Node* node : function.parameters) {
+      AddNode(*node, outline_.At(entry, node->name), root, depth);
+      diagram_.vertices.back().op = "Parameter";
+    }
+    for (const Node* node : function.nodes) {
+      if (!parameters.contains(node)) AddNode(*node, outline_.At(entry, node->name), root, depth);
+    }
+  }
+
+  // A graph that another thread is adding to may have edges to nodes that were not there yet.
+  void AddInput(Vertex& vertex, const Edge& edge, Input::Kind kind) const {
+    const auto from = numbers_.find(edge.node);
+    if (from != numbers_.end()) vertex.inputs.push_back({from->second, edge.index, kind});
+  }
+
+  void Connect() {
+    for (Vertex& vertex : diagram_.vertices) {
+      for (const Edge& input : vertex.node->inputs) AddInput(vertex, input, Input::kData);
+      for (const Node* input : vertex.node->control_inputs) {
+        AddInput(vertex, {input}, Input::kControl);
+      }
+    }
+    for (const auto& [node, function] : calls_) {
+      Vertex& caller = diagram_.vertices[numbers_.at(node)];
+      // A function's parameters take the last inputs: an If's first is its condition.
+      const std::size_t count = function->parameters.size();
+      for (std::size_t i = 0; count <= node->inputs.size() && i < count; ++i) {
+        const std::size_t argument = node->inputs.size() - count + i;
+        const int number = numbers_.at(function->parameters[i]);
+        AddInput(diagram_.vertices[number], node->inputs[argument], Input::kData);
+        caller.inputs.at(argument).kind = Input::kPassed;
+        if (!absl::StrContains(node->op, "While") ||
+            node->inputs[argument].type().dtype == DType::kResource) {
+          unchanging_.insert(number);
+        }
+      }
+      for (const Edge& result : function->results) AddInput(caller, result, Input::kData);
+      for (const Node* effect : function->effects) AddInput(caller, {effect}, Input::kControl);
+    }
+  }
+
+  // Gives hosts to constants, variables and their aliases, and puts the rest in the outline.
+  void Attach() {
+    std::vector<Vertex>& vertices = diagram_.vertices;
+    const int count = static_cast<int>(vertices.size());
+    for (int i = 0; i < count; ++i) {
+      Vertex& vertex = vertices[i];
+      if (vertex.inputs.size() != 1 || (!HandsOn(*vertex.node) && !unchanging_.contains(i)))
+        continue;
+      const Vertex& source = vertices[vertex.inputs[0].from];
+      if (source.note.empty()) continue;
+      vertex.note = source.note;
+      vertex.kind = source.kind;
+    }
+    for (int i = count; i-- > 0;) {
+      if (vertices[i].host < 0) outline_.Put(places_[i].entry, i);
+      for (const Input& input : vertices[i].inputs) {
+        Vertex& source = vertices[input.from];
+        if (input.kind != Input::kData || input.from >= i || source.note.empty() ||
+            places_[input.from].root != places_[i].root) {
+          continue;
+        }
+        source.host = vertices[i].host < 0 ? i : vertices[i].host;
+        source.label = source.node->name;
+      }
+    }
+  }
+
+  const internal::GraphState* graph_;
+  Diagram diagram_;
+  Outline outline_;
+  // By vertex.
+  std::vector<Place> places_;
+  absl::flat_hash_map<const Node*, int> numbers_;
+  absl::flat_hash_map<std::string_view, OpKind> kinds_;
+  absl::flat_hash_map<int, int> unnamed_;
+  absl::flat_hash_set<const Function*> drawn_;
+  std::vector<Call> calls_;
+  // The parameters that always have the value of their argument.
+  absl::flat_hash_set<int> unchanging_;
+};
+
+}  // namespace
+
+Diagram GraphDiagram(const Graph& graph) { return Builder(graph.state()).Build(); }
+
+}  // namespace sluice::view

@@ -1,0 +1,34 @@
+// The `show` command.
+#include <optional>
+#include <sstream>
+
+#include "absl/strings/match.h"
+#include "sluice/graph/formats/file.h"
+#include "sluice/graph/formats/graph_file.h"
+#include "sluice/graph/view/draw.h"
+#include "sluice/tools/cli/commands.h"
+
+namespace sluice::cli {
+
+void Show(const Flags& flags, std::ostream& /*out*/) {
+  const bool is_text = absl::EndsWithIgnoreCase(flags.drawing, ".txt");
+  std::optional<Profile> profile;
+  if (is_text || flags.plan || !flags.fetches.empty() || !flags.targets.empty()) {
+    profile = ProfileModel(flags);
+  }
+  if (is_text) {
+    std::ostringstream text;
+    PrintPlan(*profile, text);
+    internal::WriteFile(flags.drawing, [&](const internal::Sink& sink) { sink(text.view()); });
+    return;
+  }
+  Draw(profile ? profile->graph : LoadGraph(flags.model), flags.drawing,
+       {.title = flags.model,
+        .depth = flags.depth,
+        .focus = flags.focus,
+        .radius = flags.radius,
+        .profile = profile ? &*profile : nullptr,
+        .plan = flags.plan});
+}
+
+}  // namespace sluice::cli
