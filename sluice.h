@@ -5,9 +5,11 @@
 // IWYU pragma: begin_exports
 #include "sluice/graph/dtype.h"
 #include "sluice/graph/error.h"
+#include "sluice/graph/formats/checkpoint.h"
 #include "sluice/graph/formats/events/summary_writer.h"
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/npy.h"
+#include "sluice/graph/formats/signature.h"
 #include "sluice/graph/graph.h"
 #include "sluice/graph/shape.h"
 #include "sluice/graph/tensor.h"
@@ -42,7 +44,9 @@
 #include "sluice/ops/sources.h"
 #include "sluice/ops/variable.h"
 #include "sluice/ops/variable_scope.h"
+#include "sluice/runtime/model.h"
 #include "sluice/runtime/profiler.h"
+#include "sluice/runtime/saver.h"
 #include "sluice/runtime/session.h"
 // IWYU pragma: end_exports
 

@@ -1,7 +1,9 @@
 load("//tools/build:rules.bzl", "sluice_library")
 
 NAMES = [
+    "checkpoint",
     "graph",
+    "meta_graph",
     "tensor",
     "event",
 ]

@@ -23,12 +23,16 @@ sluice_library(
         ],
         exclude = [
             "device.h",
+            "model.h",
             "profiler.h",
+            "saver.h",
             "session.h",
         ],
     ),
     hdrs = [
+        "model.h",
         "profiler.h",
+        "saver.h",
         "session.h",
     ],
     visibility = [
@@ -39,6 +43,7 @@ sluice_library(
     deps = [
         ":device",
         "//graph",
+        "//graph/formats",
         "//graph/view:profile",
         "//ops",
         "//runtime/compiler",
@@ -46,4 +51,6 @@ sluice_library(
         "//runtime/cpu:thread_pool",
         "//runtime/executor",
     ],
+    # The checkpoint ops register themselves.
+    alwayslink = True,
 )

@@ -19,6 +19,9 @@ namespace sluice::internal {
 // needs a plan for each, and then the plan for their answers.
 struct PlanQuery {
   compiler::Arguments arguments;
+  // For each variable, the edition that the plan is to hold as a constant, or 0; see VariableStore.
+  // Empty if the call folds none.
+  std::vector<std::uint64_t> editions;
   // The pattern of the probes so far, and their results.
   std::shared_ptr<const compiler::Pattern> pattern;
   std::vector<std::int64_t> answers;
@@ -30,11 +33,12 @@ struct PlanQuery {
 struct CompiledPlan {
   std::shared_ptr<const compiler::Pattern> pattern;
   std::vector<std::int64_t> answers;
+  std::vector<std::uint64_t> editions;
   compiler::Module module;
   std::unique_ptr<executor::Plan> plan;
 
   bool Serves(PlanQuery& query) const {
-    return answers == query.answers &&
+    return answers == query.answers && editions == query.editions &&
            (answers.empty() ? pattern->Match(query.arguments, query.symbols)
                             : pattern == query.pattern);
   }

@@ -7,8 +7,10 @@
 #include <mutex>
 #include <span>
 #include <utility>
+#include <variant>
 #include <vector>
 
+#include "sluice/graph/formats/model_files.h"
 #include "sluice/graph/op_def.h"
 #include "sluice/runtime/cpu/flush_denormals.h"
 #include "sluice/runtime/executor/frame.h"
@@ -17,6 +19,33 @@
 namespace sluice::internal {
 
 using Update = compiler::Module::Update;
+
+namespace {
+
+// Whether `subgraph` has loaded variables and seems to write none, so that folding them will pay.
+bool OnlyReadsLoadedVariables(const compiler::Subgraph& subgraph) {
+  const auto writes = [](const Node* node) {
+    const auto is_call = [](const auto& attr) {
+      return std::holds_alternative<FunctionName>(attr.second);
+    };
+    const auto is_variable = [](const Edge& input) {
+      return input.type().dtype == DType::kResource || IsVariable(*input.node);
+    };
+    return node->def->has_effect && std::ranges::none_of(node->attrs, is_call) &&
+           std::ranges::any_of(node->inputs, is_variable);
+  };
+  const auto is_loaded = [](const auto& variable) {
+    return variable.declaration->location.line() == 0;
+  };
+  const auto body_writes = [&](const auto& body) {
+    return std::ranges::any_of(body.second.nodes, writes);
+  };
+  return std::ranges::any_of(subgraph.variables, is_loaded) &&
+         std::ranges::none_of(subgraph.nodes, writes) &&
+         std::ranges::none_of(subgraph.bodies, body_writes);
+}
+
+}  // namespace
 
 struct Runner::Instance {
   explicit Instance(std::shared_ptr<const CompiledPlan> plan)
@@ -60,6 +89,7 @@ Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
   }
   arguments_.resize(plans.subgraph().request.feeds.size() + variables_.size());
   query_.arguments = arguments_;
+  if (OnlyReadsLoadedVariables(plans.subgraph())) query_.editions.resize(variables_.size());
 }
 
 Runner::~Runner() = default;
@@ -74,6 +104,13 @@ void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches) {
     for (const Tensor& feed : feeds) *argument++ = &feed;
     for (const auto& [slot, is_written] : variables_)
       *argument++ = slot->value ? &*slot->value : nullptr;
+
+    for (std::size_t i = 0; i < variables_.size(); ++i) {
+      VariableStore::Slot& slot = *variables_[i].slot;
+      if (variables_[i].is_written) slot.Unsettle();
+      if (!query_.editions.empty())
+        query_.editions[i] = slot.value && slot.value->space() == nullptr ? slot.edition : 0;
+    }
 
     Instance& instance = Resolve();
     is_locked = true;
@@ -104,6 +141,8 @@ Runner::Instance& Runner::Next() {
   for (const auto& instance : instances_) {
     if (instance->compiled->Serves(query_)) return *instance;
   }
+  std::erase_if(instances_,
+                [&](const auto& stale) { return stale->compiled->editions != query_.editions; });
   auto instance = std::make_unique<Instance>(plans_->Get(query_));
   if (instances_.size() == PlanCache::kCapacity) instances_.erase(instances_.begin());
   return *instances_.emplace_back(std::move(instance));

@@ -118,9 +118,10 @@ struct SessionOptions {
   // Sessions that are given one store see each other's writes to variables of the same name, also
   // if their graphs differ. Without one, a Session has variables of its own.
   std::optional<VariableStore> variables;
-  // The files, and the folders of files, that nodes loaded from a file may read. They may read no
-  // others, and write none.
+  // The files, and the folders of files, that nodes loaded from a file may read, and those that
+  // they may write and read. They may touch no others.
   std::vector<std::filesystem::path> readable_paths;
+  std::vector<std::filesystem::path> writable_paths;
 };
 
 // Runs a graph, and holds the values of its variables. The graph may grow meanwhile. All methods

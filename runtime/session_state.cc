@@ -26,7 +26,9 @@ SessionState::SessionState(Graph graph, const SessionOptions& options)
     : graph_(std::move(graph)),
       placement_log_(options.placement_log),
       readable_paths_(options.readable_paths),
+      writable_paths_(options.writable_paths),
       variables_(options.variables.value_or(sluice::VariableStore()).values_) {
+  readable_paths_.insert(readable_paths_.end(), writable_paths_.begin(), writable_paths_.end());
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InvalidArgument("a Session takes 0 to ", kMaxThreads, " threads, not ", options.threads);
   }
@@ -104,7 +106,8 @@ class Call::Lease {
 
 Call::Call(std::shared_ptr<SessionState> session, const CallKey& key)
     : session_(std::move(session)) {
-  compiler::Request request{.readable_paths = session_->readable_paths_};
+  compiler::Request request{.readable_paths = session_->readable_paths_,
+                            .writable_paths = session_->writable_paths_};
   for (const auto& [node, index] : key.feeds) request.feeds.push_back({node, index});
   for (const auto& [node, index] : key.targets) request.targets.push_back(node);
   for (const auto& [node, index] : key.fetches) {

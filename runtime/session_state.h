@@ -62,6 +62,7 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
   Graph graph_;
   std::ostream* placement_log_;
   std::vector<std::filesystem::path> readable_paths_;
+  std::vector<std::filesystem::path> writable_paths_;
   compiler::PlacementPolicy policy_;
 
   ReadWriteLock in_use_;

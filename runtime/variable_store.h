@@ -1,10 +1,12 @@
 #ifndef SLUICE_RUNTIME_VARIABLE_STORE_H_
 #define SLUICE_RUNTIME_VARIABLE_STORE_H_
 
+#include <cstdint>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "sluice/graph/tensor.h"
 #include "sluice/runtime/read_write_lock.h"
@@ -19,6 +21,15 @@ class VariableStore {
     ReadWriteLock lock;
     // Nothing else shares this tensor's memory, so a run can update it in place.
     std::optional<Tensor> value;
+    // Not 0 while the value is as a loaded model's checkpoint had it; it then differs from any
+    // number before. Plans may hold such a value as a constant, so whoever writes it first calls
+    // Unsettle().
+    std::uint64_t edition = 0;
+
+    void Unsettle() {
+      if (std::exchange(edition, 0) != 0 && value && value->space() == nullptr)
+        value->mutable_data();
+    }
   };
 
   // Adds an empty slot if there is none. It lasts as long as the store.

@@ -1,9 +1,14 @@
 load("//tools/build:rules.bzl", "sluice_library")
 
 PUBLIC = [
+    "checkpoint.h",
+    "checkpoint_writer.h",
     "file_access.h",
+    "file_system.h",
     "graph_file.h",
+    "model_files.h",
     "npy.h",
+    "signature.h",
 ]
 
 sluice_library(
@@ -26,6 +31,7 @@ sluice_library(
     deps = [
         "//graph",
         "//proto",
+        "@deps//:leveldb",
         "@deps//:protobuf",
     ],
 )

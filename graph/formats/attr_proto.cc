@@ -33,18 +33,6 @@ bool IsPlain(const TensorShapeProto& shape) {
   return shape.dim_size() <= Shape::kMaxRank && std::ranges::all_of(shape.dim(), plain);
 }
 
-Shape DecodeShape(const TensorShapeProto& shape) {
-  if (shape.unknown_rank()) return Shape::Unknown();
-  std::vector<std::int64_t> dims;
-  for (const auto& dim : shape.dim()) dims.push_back(dim.size());
-  return dims;
-}
-
-void EncodeShape(const Shape& shape, TensorShapeProto& message) {
-  message.set_unknown_rank(!shape.has_rank());
-  for (const std::int64_t size : shape.dims()) message.add_dim()->set_size(size);
-}
-
 template <typename Values>
 auto Field(std::type_identity_t<const Values& (TensorProto::*)() const> read,
            Values* (TensorProto::*write)()) {
@@ -148,22 +136,6 @@ void SpendOnCharacters(const Tensor& tensor, SizeLimit& limit) {
   for (const std::string_view text : tensor.values<std::string_view>()) limit.Spend(text.size());
 }
 
-Tensor DecodeTensor(const TensorProto& message, SizeLimit& limit) {
-  const auto dtype = static_cast<DType>(message.dtype());
-  const Shape shape = DecodeShape(message.tensor_shape());
-  limit.Spend(shape.num_elements(), SizeOf(dtype));
-  Tensor tensor = Tensor::Uninitialized(dtype, shape);
-  const std::string_view content = message.tensor_content();
-  if (content.empty()) {
-    VisitDType(dtype, [&]<typename T> { DecodeList<T>(message, tensor); });
-  } else if (!DecodeContent(content, tensor)) {
-    throw InvalidArgument("a ", dtype, " tensor of shape ", shape, " cannot be made of ",
-                          content.size(), " bytes");
-  }
-  SpendOnCharacters(tensor, limit);
-  return tensor.Owned();
-}
-
 // Whether one listed value can stand for all the numbers. A NaN cannot, as text loses its bits.
 template <typename T>
 bool IsOneValue(std::span<const T> values) {
@@ -173,23 +145,6 @@ bool IsOneValue(std::span<const T> values) {
   }
   const auto bytes = std::as_bytes(values);
   return std::memcmp(bytes.data(), bytes.data() + sizeof(T), bytes.size() - sizeof(T)) == 0;
-}
-
-void EncodeTensor(const Tensor& tensor, TensorProto& message, SizeLimit& limit) {
-  limit.Spend(tensor.num_bytes());
-  SpendOnCharacters(tensor, limit);
-  message.set_dtype(static_cast<proto::DataType>(tensor.dtype()));
-  EncodeShape(tensor.shape(), *message.mutable_tensor_shape());
-  VisitDType(tensor.dtype(), [&]<typename T> {
-    const std::span<const T> values = tensor.values<T>();
-    if constexpr (Is<T>(DType::kString)) {
-      EncodeList(values, message);
-    } else if (IsOneValue(values)) {
-      EncodeList(values.first(1), message);
-    } else if (!values.empty()) {
-      message.set_tensor_content(static_cast<const char*>(tensor.data()), tensor.num_bytes());
-    }
-  });
 }
 
 OpaqueAttr Opaque(const AttrValue& value) { return {value.SerializeAsString()}; }
@@ -228,6 +183,51 @@ void SizeLimit::Spend(std::uint64_t count, std::uint64_t size) {
                   "GraphDef can hold; keep large values in variables, and those in a checkpoint");
   }
   left_ -= count * size;
+}
+
+Shape DecodeShape(const TensorShapeProto& shape) {
+  if (shape.unknown_rank()) return Shape::Unknown();
+  std::vector<std::int64_t> dims;
+  for (const auto& dim : shape.dim()) dims.push_back(dim.size());
+  return dims;
+}
+
+void EncodeShape(const Shape& shape, TensorShapeProto& message) {
+  message.set_unknown_rank(!shape.has_rank());
+  for (const std::int64_t size : shape.dims()) message.add_dim()->set_size(size);
+}
+
+Tensor DecodeTensor(const TensorProto& message, SizeLimit& limit) {
+  const auto dtype = static_cast<DType>(message.dtype());
+  const Shape shape = DecodeShape(message.tensor_shape());
+  limit.Spend(shape.num_elements(), SizeOf(dtype));
+  Tensor tensor = Tensor::Uninitialized(dtype, shape);
+  const std::string_view content = message.tensor_content();
+  if (content.empty()) {
+    VisitDType(dtype, [&]<typename T> { DecodeList<T>(message, tensor); });
+  } else if (!DecodeContent(content, tensor)) {
+    throw InvalidArgument("a ", dtype, " tensor of shape ", shape, " cannot be made of ",
+                          content.size(), " bytes");
+  }
+  SpendOnCharacters(tensor, limit);
+  return tensor.Owned();
+}
+
+void EncodeTensor(const Tensor& tensor, TensorProto& message, SizeLimit& limit) {
+  limit.Spend(tensor.num_bytes());
+  SpendOnCharacters(tensor, limit);
+  message.set_dtype(static_cast<proto::DataType>(tensor.dtype()));
+  EncodeShape(tensor.shape(), *message.mutable_tensor_shape());
+  VisitDType(tensor.dtype(), [&]<typename T> {
+    const std::span<const T> values = tensor.values<T>();
+    if constexpr (Is<T>(DType::kString)) {
+      EncodeList(values, message);
+    } else if (IsOneValue(values)) {
+      EncodeList(values.first(1), message);
+    } else if (!values.empty()) {
+      message.set_tensor_content(static_cast<const char*>(tensor.data()), tensor.num_bytes());
+    }
+  });
 }
 
 Attr DecodeAttr(const AttrValue& value, SizeLimit& limit) {

@@ -9,6 +9,8 @@
 
 namespace sluice::proto {
 class AttrValue;
+class TensorProto;
+class TensorShapeProto;
 }  // namespace sluice::proto
 
 namespace sluice::internal {
@@ -24,9 +26,15 @@ class SizeLimit {
   std::uint64_t left_ = std::numeric_limits<std::int32_t>::max();
 };
 
-// Throws for a tensor that is malformed or passes the limit.
+// Throws for a size below -1, or too many dimensions.
+Shape DecodeShape(const proto::TensorShapeProto& shape);
+void EncodeShape(const Shape& shape, proto::TensorShapeProto& message);
+
+// These throw for a tensor that is malformed or passes the limit.
+Tensor DecodeTensor(const proto::TensorProto& message, SizeLimit& limit);
 Attr DecodeAttr(const proto::AttrValue& value, SizeLimit& limit);
-// Throws for a tensor that passes the limit.
+// These throw for a tensor that passes the limit.
+void EncodeTensor(const Tensor& tensor, proto::TensorProto& message, SizeLimit& limit);
 void EncodeAttr(const Attr& attr, proto::AttrValue& value, SizeLimit& limit);
 
 }  // namespace sluice::internal

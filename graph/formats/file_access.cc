@@ -39,13 +39,16 @@ std::string ReadBytes(const fs::path& path) {
   return bytes;
 }
 
-std::string ReadBytesWithin(std::span<const fs::path> allowed, const fs::path& path) {
+bool IsWithin(std::span<const fs::path> allowed, const fs::path& path) {
   const fs::path file = Resolved(path);
-  for (const fs::path& place : allowed) {
+  return std::ranges::any_of(allowed, [&](const fs::path& place) {
     const fs::path root = Resolved(place);
-    if (!root.empty() && std::ranges::mismatch(root, file).in1 == root.end())
-      return ReadBytes(file);
-  }
+    return !root.empty() && std::ranges::mismatch(root, file).in1 == root.end();
+  });
+}
+
+std::string ReadBytesWithin(std::span<const fs::path> allowed, const fs::path& path) {
+  if (IsWithin(allowed, path)) return ReadBytes(path);
   throw Failure(ErrorCode::kPermissionDenied, "a loaded graph may read only its own files, and '",
                 path.string(), "' is not one; allow it with SessionOptions::readable_paths, or ",
                 "with --allow-read on the command line");

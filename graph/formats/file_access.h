@@ -11,7 +11,10 @@ namespace sluice::internal {
 // Throws unless `path` is a regular file, since a pipe or a device might never end.
 std::string ReadBytes(const std::filesystem::path& path);
 
-// Also throws unless `path`, with its links followed, is one of `allowed` or is inside one.
+// Whether `path`, with its links followed, is one of `allowed` or is inside one.
+bool IsWithin(std::span<const std::filesystem::path> allowed, const std::filesystem::path& path);
+
+// As ReadBytes(), but also throws unless that holds.
 std::string ReadBytesWithin(std::span<const std::filesystem::path> allowed,
                             const std::filesystem::path& path);
 

@@ -10,14 +10,13 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/ascii.h"
 #include "google/protobuf/io/coded_stream.h"
-#include "google/protobuf/io/tokenizer.h"
 #include "google/protobuf/io/zero_copy_stream_impl.h"
-#include "google/protobuf/text_format.h"
 #include "google/protobuf/wire_format_lite.h"
 #include "sluice/graph/formats/attr_proto.h"
+#include "sluice/graph/formats/envelope.h"
 #include "sluice/graph/formats/graph_def.h"
+#include "sluice/graph/formats/text_proto.h"
 #include "sluice/graph/formats/wiring.h"
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/message.h"
@@ -73,7 +72,9 @@ class Importer {
     Graph graph;
     ImportFunctions(std::move(functions), graph.state());
     ImportNodes(std::move(nodes_), graph.state());
-    graph.state().file_envelope = envelope_.SerializeAsString();
+    proto::FileEnvelope kept;
+    kept.set_graph_def(envelope_.SerializeAsString());
+    graph.state().file_envelope = kept.SerializeAsString();
     return graph;
   }
 
@@ -175,50 +176,20 @@ void ReadBinary(io::ZeroCopyInputStream& stream, Importer& importer) {
   }
 }
 
-// Keeps the first error, which the parser would otherwise log.
-struct FirstError : io::ErrorCollector {
-  void RecordError(int line, io::ColumnNumber column, std::string_view message) override {
-    constexpr std::size_t kLongest = 200;
-    if (!text.empty()) return;
-    text = Message("line ", line + 1, ", column ", column + 1, ": ", message.substr(0, kLongest));
-  }
-
-  std::string text;
-};
-
 void ReadText(io::ZeroCopyInputStream& stream, Importer& importer) {
-  FirstError error;
-  google::protobuf::TextFormat::Parser parser;
-  parser.RecordErrorsTo(&error);
-  parser.SetRecursionLimit(io::CodedInputStream::GetDefaultRecursionLimit());
   proto::GraphDef message;
-  if (!parser.Parse(&stream, &message)) {
-    throw InvalidArgument("it is not a text GraphDef, or is truncated: ", error.text);
-  }
+  ParseText(stream, UnknownFields::kRefuse, message);
   for (proto::NodeDef& node : *message.mutable_node()) importer.AddNode(std::exchange(node, {}));
   message.mutable_node()->Clear();
   importer.envelope().MergeFrom(message);
 }
 
-// Every binary node has a control character, the tag of its op, right after its name.
-bool IsText(std::string_view start) {
-  constexpr std::size_t kEnough = 1 << 16;
-  return std::ranges::none_of(start.substr(0, kEnough), [](unsigned char byte) {
-    return byte < ' ' && !absl::ascii_isspace(byte);
-  });
-}
-
 void Read(io::ZeroCopyInputStream& stream, Importer& importer) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   const void* data = nullptr;
   int size = 0;
   if (!stream.Next(&data, &size)) throw InvalidArgument("it is empty");
   std::string_view start(static_cast<const char*>(data), size);
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
-    throw InvalidArgument("it is UTF-16 text, and a text GraphDef must be UTF-8");
-  }
-  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
-  const auto read = IsText(start) ? ReadText : ReadBinary;
+  const auto read = SniffText(start) ? ReadText : ReadBinary;
   stream.BackUp(static_cast<int>(start.size()));
   read(stream, importer);
 }

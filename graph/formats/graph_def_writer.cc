@@ -11,9 +11,10 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "google/protobuf/text_format.h"
 #include "sluice/graph/formats/attr_proto.h"
+#include "sluice/graph/formats/envelope.h"
 #include "sluice/graph/formats/graph_def.h"
+#include "sluice/graph/formats/text_proto.h"
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
@@ -80,9 +81,7 @@ class Writer {
  public:
   Writer(const GraphState& graph, GraphFormat format, const Sink& sink)
       : graph_(graph), format_(format), sink_(sink) {
-    // Fields from a later TensorFlow have no names here, and could not be parsed again.
-    printer_.SetHideUnknownFields(true);
-    if (!envelope_.ParseFromString(graph.file_envelope)) {
+    if (!envelope_.ParseFromString(EnvelopeOf(graph).graph_def())) {
       throw Failure(ErrorCode::kInternal, "the graph's file envelope is damaged");
     }
     for (const proto::FunctionDef& function : envelope_.library().function()) {
@@ -146,7 +145,8 @@ class Writer {
       proto::AttrValue& value = *entry.mutable_value();
       EncodeAttr(attr, value, constants_limit_);
       for (int i = 0; const FunctionName& function : FunctionsIn(attr)) {
-        auto* saved = value.has_func() ? value.mutable_func() : value.mutable_list()->mutable_func(i++);
+        auto* saved =
+            value.has_func() ? value.mutable_func() : value.mutable_list()->mutable_func(i++);
         saved->set_name(SavedName(function.name));
       }
     };
@@ -212,11 +212,10 @@ class Writer {
   void Emit(const proto::GraphDef& piece) {
     // Protobuf logs if it is asked to write more than it can.
     SizeLimit().Spend(piece.ByteSizeLong());
-    const bool written = format_ == GraphFormat::kText ? printer_.PrintToString(piece, &buffer_)
-                                                       : piece.SerializeToString(&buffer_);
-    if (!written) throw Failure(ErrorCode::kInternal, "protobuf could not write the graph");
-    file_limit_.Spend(buffer_.size());
-    sink_(buffer_);
+    const std::string bytes =
+        format_ == GraphFormat::kText ? PrintText(piece) : piece.SerializeAsString();
+    file_limit_.Spend(bytes.size());
+    sink_(bytes);
   }
 
   const GraphState& graph_;
@@ -228,8 +227,6 @@ class Writer {
   std::deque<const Function*> unwritten_;
   SizeLimit constants_limit_;
   SizeLimit file_limit_;
-  google::protobuf::TextFormat::Printer printer_;
-  std::string buffer_;
 };
 
 }  // namespace

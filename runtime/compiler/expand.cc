@@ -54,7 +54,9 @@ void ExpandRequest(const Subgraph& subgraph, const Pattern& pattern, Region& top
     if (position < feeds.size()) {
       Region::Feed(table, feeds[position], parameter);
     } else if (type) {
-      top.SetStart(static_cast<int>(position - feeds.size()), parameter);
+      const std::optional<Tensor>& fixed = pattern.fixed(position);
+      top.SetStart(static_cast<int>(position - feeds.size()),
+                   fixed ? top.builder().Constant(*fixed) : parameter);
     }
     ++position;
   }

@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_COMPILER_PATTERN_H_
 #define SLUICE_RUNTIME_COMPILER_PATTERN_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -31,11 +32,17 @@ class Pattern {
   // The type of each argument that has a value. The symbols are the first of the empty `table`.
   std::vector<std::optional<ir::Type>> Types(ir::SizeTable& table) const;
 
+  // Takes argument `position` to be `value`, so that a plan can fold it. Match() does not check
+  // that.
+  void Fix(std::size_t position, const Tensor& value) { slots_[position].fixed = value; }
+  const std::optional<Tensor>& fixed(std::size_t position) const { return slots_[position].fixed; }
+
  private:
   struct Slot {
     DType dtype = DType::kUnknown;
     // A size, or the complement (~) of a symbol's number.
     std::vector<std::int64_t> dims;
+    std::optional<Tensor> fixed;
   };
 
   std::vector<Slot> slots_;

@@ -16,8 +16,9 @@ struct Request {
   std::vector<Edge> feeds;
   std::vector<Edge> fetches;
   std::vector<const Node*> targets;
-  // The files and folders that loaded nodes may read.
+  // The files and folders that loaded nodes may read, and may write.
   std::vector<std::filesystem::path> readable_paths;
+  std::vector<std::filesystem::path> writable_paths;
 };
 
 // The part of a graph that a request needs.

@@ -46,6 +46,7 @@ class Region final : public ir::Environment {
       : shared_(&shared), parent_(parent), builder_(shared.sizes, shared.oracle) {}
 
   ir::Builder& builder() { return builder_; }
+  const Request& request() const { return shared_->subgraph.request; }
 
   // Gives `edge` a value, which takes the place of any that its node computes.
   static void Feed(Table& table, const Edge& edge, const ir::Value& value);

@@ -15,3 +15,11 @@ sluice_binary(
     srcs = ["write_graphs.cc"],
     deps = ["//:sluice"],
 )
+
+# For saving_test.py.
+sluice_binary(
+    name = "write_models",
+    testonly = True,
+    srcs = ["write_models.cc"],
+    deps = ["//:sluice"],
+)

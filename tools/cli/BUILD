@@ -13,6 +13,7 @@ sluice_library(
         "//graph/formats",
         "//runtime",
         "@deps//:abseil",
+        "@deps//:protobuf",
     ],
 )
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,11 @@ namespace sluice::cli {
 
 struct Flags {
   std::string model;
+  std::string checkpoint;
+  std::vector<std::string> tags;
+  std::string signature;
+  std::vector<std::string> readable;
+  std::vector<std::string> writable;
   std::vector<std::string> init;
   // Each is NAME=VALUE.
   std::vector<std::string> feeds;
@@ -21,6 +27,7 @@ struct Flags {
   std::vector<std::string> targets;
   std::int64_t steps = 1;
   std::string out;
+  bool freeze = false;
   int threads = 0;
   std::string device;
   double seconds = 1;
@@ -34,6 +41,11 @@ struct Flags {
   bool plan = false;
 };
 
+// Flags that do not go together, or do not suit the model.
+struct UsageError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 // The profile of `flags.steps` runs, after one that warms up.
 Profile ProfileModel(const Flags& flags);
 
@@ -41,6 +53,7 @@ void Show(const Flags& flags, std::ostream& out);
 void Run(const Flags& flags, std::ostream& out);
 void Bench(const Flags& flags, std::ostream& out);
 void Inspect(const Flags& flags, std::ostream& out);
+void Convert(const Flags& flags, std::ostream& out);
 
 }  // namespace sluice::cli
 

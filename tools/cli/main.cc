@@ -26,23 +26,44 @@ int Report(const std::string& message, int status) {
 
 CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, Flags& flags) {
   CLI::App* command = app.add_subcommand(name, summary);
-  command->add_option("MODEL", flags.model, "A binary or text GraphDef")->required();
+  command->add_option("MODEL", flags.model, "A GraphDef, a .meta file or a SavedModel folder")
+      ->required();
+  command->add_option("--tag", flags.tags, "The tags of a SavedModel's graph (default: serve)")
+      ->type_name("T")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   return command;
 }
 
+CLI::Option* AddRepeatable(CLI::App& command, const char* name, std::vector<std::string>& values,
+                           const char* type, const char* help) {
+  return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+}
+
+void AddModelFlags(CLI::App& command, Flags& flags) {
+  command.add_option("--checkpoint", flags.checkpoint, "The checkpoint to restore")
+      ->type_name("PREFIX");
+  command
+      .add_option("--signature", flags.signature,
+                  "A SavedModel's signature, for its feeds and fetches")
+      ->type_name("NAME");
+  AddRepeatable(command, "--init", flags.init, "NODE", "A node to run once, first");
+  AddRepeatable(command, "--fetch", flags.fetches, "NAME", "A tensor to compute");
+  AddRepeatable(command, "--allow-read", flags.readable, "PATH",
+                "A file or folder that the graph may read");
+  AddRepeatable(command, "--allow-write", flags.writable, "DIR",
+                "A folder in which the graph may write");
+}
+
 void AddRunFlags(CLI::App& command, Flags& flags) {
-  const auto repeatable = [&](const char* name, std::vector<std::string>& values, const char* type,
-                              const char* help) {
-    return command.add_option(name, values, help)->type_name(type)->allow_extra_args(false);
-  };
-  repeatable("--init", flags.init, "NODE", "A node to run once, first");
-  repeatable("--feed", flags.feeds, "NAME=VALUE", "A .npy file, or a value such as 2.5 or [1,2,4]")
+  AddModelFlags(command, flags);
+  AddRepeatable(command, "--feed", flags.feeds, "NAME=VALUE",
+                "A .npy file, or a value such as 2.5 or [1,2,4]")
       ->check([](const std::string& feed) {
         const bool named = feed.find('=') != std::string::npos && !feed.starts_with('=');
         return named ? "" : "'" + feed + "' is not NAME=VALUE";
       });
-  repeatable("--fetch", flags.fetches, "NAME", "A tensor to compute");
-  repeatable("--target", flags.targets, "NODE", "A node to run for its effect");
+  AddRepeatable(command, "--target", flags.targets, "NODE", "A node to run for its effect");
   command.add_option("--steps", flags.steps, "How many times to run (default: 1)")
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N");
@@ -53,12 +74,6 @@ void AddRunFlags(CLI::App& command, Flags& flags) {
       ->type_name("N");
   command.add_option("--device", flags.device, "Where to run nodes that ask for no device")
       ->check(CLI::IsMember({"cpu", "gpu"}, CLI::ignore_case));
-  command.callback([&flags] {
-    if (flags.fetches.empty() && flags.targets.empty() && flags.init.empty()) {
-      throw CLI::ValidationError(
-          "nothing to run: give --fetch or --target; `sluice inspect MODEL` lists them");
-    }
-  });
 }
 
 void AddShowFlags(CLI::App& command, Flags& flags) {
@@ -77,7 +92,6 @@ void AddShowFlags(CLI::App& command, Flags& flags) {
   command.add_flag("--plan", flags.plan, "Show the plan in place of the graph");
   AddRunFlags(command, flags);
   command.remove_option(command.get_option("--out"));
-  command.callback(nullptr);
 }
 
 int Main(int argc, char** argv) {
@@ -96,11 +110,23 @@ int Main(int argc, char** argv) {
   bench->add_option("--page", flags.drawing, "Draw the graph, coloured by time")->type_name("FILE");
   CLI::App* show = AddCommand(app, "show", "Draw a graph, and with --fetch its plan too", flags);
   AddShowFlags(*show, flags);
-  AddCommand(app, "inspect", "List a graph's inputs, outputs, variables and ops", flags);
+  AddCommand(app, "inspect", "List what a model or a checkpoint holds", flags)
+      ->add_flag("--json", flags.json, "Print JSON");
+  CLI::App* convert =
+      AddCommand(app, "convert", "Save a model in another form, or freeze it", flags);
+  convert
+      ->add_option("-o,--output", flags.out, "A .pb, .pbtxt or .meta file, or a SavedModel folder")
+      ->type_name("FILE")
+      ->required();
+  AddModelFlags(*convert, flags);
+  CLI::Option* freeze = convert->add_flag(
+      "--freeze", flags.freeze, "Keep what the fetches need, with variables as constants");
+  for (const char* name : {"--fetch", "--signature"}) convert->get_option(name)->needs(freeze);
 
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty()) throw CLI::RequiredError("run, bench or inspect");
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("run, bench, inspect, convert or show");
     if (!std::isfinite(flags.seconds) || flags.seconds < 0) {
       throw CLI::ValidationError("--seconds", "it must be a finite number, 0 or more");
     }
@@ -110,10 +136,11 @@ int Main(int argc, char** argv) {
     return Report(std::string(error.what()) + " (see --help)", kWrongUsage);
   }
 
-  const auto command = run->parsed()     ? sluice::cli::Run
-                       : bench->parsed() ? sluice::cli::Bench
-                       : show->parsed()  ? sluice::cli::Show
-                                         : sluice::cli::Inspect;
+  const auto command = run->parsed()       ? sluice::cli::Run
+                       : bench->parsed()   ? sluice::cli::Bench
+                       : show->parsed()    ? sluice::cli::Show
+                       : convert->parsed() ? sluice::cli::Convert
+                                           : sluice::cli::Inspect;
   command(flags, std::cout);
   return std::cout.flush() ? 0 : Report("cannot write to standard output", kFailed);
 }
@@ -123,6 +150,8 @@ int Main(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return Main(argc, argv);
+  } catch (const sluice::cli::UsageError& error) {
+    return Report(error.what(), kWrongUsage);
   } catch (const std::bad_alloc&) {
     return Report("out of memory", kFailed);
   } catch (const std::exception& error) {

@@ -5,14 +5,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <ostream>
+#include <set>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
-#include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/npy.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/view/draw.h"
@@ -20,6 +19,7 @@
 #include "sluice/runtime/session.h"
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/cli/feed_value.h"
+#include "sluice/tools/cli/loading.h"
 
 namespace sluice::cli {
 namespace {
@@ -31,15 +31,11 @@ double MicrosSince(Clock::time_point start) {
 }
 
 // A model that is loaded and initialized, with the call that the flags describe.
-class Model {
+class Job {
  public:
-  explicit Model(const Flags& flags)
-      : graph_(LoadGraph(flags.model)),
-        session_(graph_, {.threads = flags.threads, .device = absl::AsciiStrToUpper(flags.device)}),
-        call_(Prepare(flags)) {
-    if (flags.init.empty()) return;
-    session_.Prepare({.targets = {flags.init.begin(), flags.init.end()}})();
-  }
+  explicit Job(const Flags& flags) : model_(LoadModel(flags)), call_(Prepare(flags)) {}
+
+  const std::vector<std::string>& fetch_names() const { return fetch_names_; }
 
   // Runs `count` times, and returns the last results.
   std::vector<Tensor> Run(std::int64_t count) const {
@@ -48,7 +44,7 @@ class Model {
   }
 
   Profile Profiled(std::int64_t count) const {
-    return ProfileRuns(graph_, [&] { Run(count); });
+    return ProfileRuns(model_.graph(), [&] { Run(count); });
   }
 
   double MicrosPerRun(std::int64_t count) const {
@@ -59,23 +55,33 @@ class Model {
 
  private:
   PreparedCall Prepare(const Flags& flags) {
-    Signature signature{.fetches = {flags.fetches.begin(), flags.fetches.end()},
-                        .targets = {flags.targets.begin(), flags.targets.end()}};
-    for (const std::string_view feed : flags.feeds) {
-      const std::string_view name = feed.substr(0, feed.find('='));
+    const SignatureDef named = ChosenSignature(model_, flags);
+    Signature signature{.targets = {flags.targets.begin(), flags.targets.end()}};
+    fetch_names_ = FetchNames(named, flags);
+    for (const std::string& name : fetch_names_)
+      signature.fetches.emplace_back(TensorName(named.outputs, name));
+    std::set<std::string> fed;
+    for (const std::string& feed : flags.feeds) {
+      const std::string name = feed.substr(0, feed.find('='));
       try {
-        const Output tensor = graph_[name];
+        const Output tensor = model_.graph()[TensorName(named.inputs, name)];
+        fed.insert(tensor.name());
         signature.feeds.emplace_back(tensor);
         feeds_.push_back(FeedValue(feed.substr(name.size() + 1), tensor.dtype()));
       } catch (const Error& error) {
         throw internal::Failure(error.code(), "--feed ", name, ": ", error.what());
       }
     }
-    return session_.Prepare(signature);
+    for (const auto& [key, input] : named.inputs) {
+      if (!input.fallback || fed.contains(input.name)) continue;
+      signature.feeds.emplace_back(input.name);
+      feeds_.push_back(*input.fallback);
+    }
+    return model_.session().Prepare(signature);
   }
 
-  Graph graph_;
-  Session session_;
+  Model model_;
+  std::vector<std::string> fetch_names_;
   std::vector<Tensor> feeds_;
   PreparedCall call_;
 };
@@ -95,19 +101,20 @@ void SaveResults(const std::vector<Tensor>& results, const std::filesystem::path
 }  // namespace
 
 Profile ProfileModel(const Flags& flags) {
-  const Model model(flags);
-  model.Run(1);
-  return model.Profiled(flags.steps);
+  const Job job(flags);
+  job.Run(1);
+  return job.Profiled(flags.steps);
 }
 
 void Run(const Flags& flags, std::ostream& out) {
-  const std::vector<Tensor> results = Model(flags).Run(flags.steps);
+  const Job job(flags);
+  const std::vector<Tensor> results = job.Run(flags.steps);
   if (!flags.out.empty()) {
     SaveResults(results, flags.out);
     return;
   }
   for (std::size_t i = 0; i < results.size(); ++i) {
-    out << flags.fetches[i] << (results[i].shape().rank() > 1 ? " =\n" : " = ") << results[i]
+    out << job.fetch_names()[i] << (results[i].shape().rank() > 1 ? " =\n" : " = ") << results[i]
         << '\n';
   }
 }
@@ -120,26 +127,26 @@ void Bench(const Flags& flags, std::ostream& out) {
   constexpr double kMostProfiledRuns = 200;
 
   const Clock::time_point start = Clock::now();
-  const Model model(flags);
-  model.Run(1);
+  const Job job(flags);
+  job.Run(1);
   const double first_result = MicrosSince(start);
-  model.Run(std::max<std::int64_t>(flags.steps, 3));
-  const double estimate = std::max(model.MicrosPerRun(2), kClockResolution);
+  job.Run(std::max<std::int64_t>(flags.steps, 3));
+  const double estimate = std::max(job.MicrosPerRun(2), kClockResolution);
   const auto batch = static_cast<std::int64_t>(std::max(kMicrosPerSample / estimate, 1.0));
 
   std::vector<double> samples;
   const Clock::time_point begin = Clock::now();
   while (samples.size() < kFewestSamples || MicrosSince(begin) < flags.seconds * 1e6) {
-    samples.push_back(model.MicrosPerRun(batch));
+    samples.push_back(job.MicrosPerRun(batch));
   }
   std::ranges::sort(samples);
   const double median = samples[samples.size() / 2];
 
-  if (!flags.out.empty()) SaveResults(model.Run(1), flags.out);
+  if (!flags.out.empty()) SaveResults(job.Run(1), flags.out);
   if (flags.profile || !flags.trace.empty() || !flags.drawing.empty()) {
     // Apart from the timed runs, which it would slow down.
     const double runs = std::clamp(flags.seconds * 1e6 / median, 1.0, kMostProfiledRuns);
-    const Profile profile = model.Profiled(static_cast<std::int64_t>(runs));
+    const Profile profile = job.Profiled(static_cast<std::int64_t>(runs));
     if (!flags.trace.empty()) SaveTrace(profile, flags.trace);
     if (!flags.drawing.empty()) {
       Draw(profile.graph, flags.drawing, {.title = flags.model, .profile = &profile});

@@ -6,6 +6,7 @@
 #include "sluice/graph/formats/file.h"
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/view/draw.h"
+#include "sluice/runtime/model.h"
 #include "sluice/tools/cli/commands.h"
 
 namespace sluice::cli {
@@ -13,7 +14,8 @@ namespace sluice::cli {
 void Show(const Flags& flags, std::ostream& /*out*/) {
   const bool is_text = absl::EndsWithIgnoreCase(flags.drawing, ".txt");
   std::optional<Profile> profile;
-  if (is_text || flags.plan || !flags.fetches.empty() || !flags.targets.empty()) {
+  if (is_text || flags.plan || !flags.signature.empty() || !flags.fetches.empty() ||
+      !flags.targets.empty()) {
     profile = ProfileModel(flags);
   }
   if (is_text) {
@@ -22,7 +24,8 @@ void Show(const Flags& flags, std::ostream& /*out*/) {
     internal::WriteFile(flags.drawing, [&](const internal::Sink& sink) { sink(text.view()); });
     return;
   }
-  Draw(profile ? profile->graph : LoadGraph(flags.model), flags.drawing,
+  Draw(profile ? profile->graph : LoadGraph(Model::GraphPath(flags.model), flags.tags),
+       flags.drawing,
        {.title = flags.model,
         .depth = flags.depth,
         .focus = flags.focus,

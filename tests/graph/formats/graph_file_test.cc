@@ -248,8 +248,8 @@ TEST_CASE("a file that is no graph gives its path and the reason") {
   check(folder.Write("page.pb", "<!DOCTYPE html>"), "not a text GraphDef");
   check(folder.Write("image.pb", "\x89PNG\r\n\x1A\n"), "not a GraphDef");
   check(folder.Write("wide.pbtxt", "\xFF\xFEn\0"s), "UTF-16");
-  check(folder.Write("saved_model.pb", "\x08\x01"), "a SavedModel");
-  check(folder.Write("model.meta", "\n\x03\x12\x01x"), "a MetaGraphDef");
+  check(folder.Write("saved_model.pb", "\x08\x01"), "no graph");
+  check(folder.Write("model.meta", "\n\x03\x12\x01x"), "no graph");
 
   std::string nested = "node { experimental_type {";
   for (int i = 0; i < 100000; ++i) nested += "args {";

@@ -157,7 +157,9 @@ Ops:
   Placeholder  1
 
 Ops that Sluice cannot run: none
-)");
+
+To start from:
+  sluice run )" + model + " --feed 'a=[0,0,0]' --fetch c\n");
 }
 
 TEST_CASE_METHOD(Cli, "inspect points out nodes that were built again and again") {
@@ -171,11 +173,12 @@ TEST_CASE_METHOD(Cli, "inspect points out nodes that were built again and again"
   SaveGraph(graph, model);
   const std::string report = Prints({"inspect", model});
   CHECK_THAT(report, ContainsSubstring("Variables:\n  x  int32 ()\n  y  int32 ()\n"));
-  CHECK(report.substr(report.find("attributes):")) == R"(attributes):
+  CHECK_THAT(report, ContainsSubstring(R"(attributes):
   AddV2  10 nodes: sum, sum_1, sum_2, ...
   Mul    5 nodes: product, product_2, product_4, ...
   Mul    5 nodes: product_1, product_3, product_5, ...
-)");
+
+)"));
 }
 
 TEST_CASE_METHOD(Cli, "unknown ops are all listed, and stop only the runs that need them") {
@@ -200,8 +203,8 @@ TEST_CASE_METHOD(Cli, "a bad model gives one message") {
   check(folder.Write("cut.pb", folder.Read("model.pb").substr(0, 30)), "truncated");
   check(folder.Write("notes.txt", "Dear reader,\nhello.\n"), "not a text GraphDef");
   check(folder.Write("bytes.pb", "\n\x05\n\x03\xFF\xFE\xFD"), "not a valid GraphDef");
-  check(folder.path(), "a folder, not a GraphDef");
-  check(folder.Write("model.meta", "\n\x03\x12\x01x"), "a MetaGraphDef, not a GraphDef");
+  check(folder.path(), "no saved_model.pb");
+  check(folder.Write("model.meta", "\n\x03\x12\x01x"), "no graph");
   check(folder.Write(
             "cycle.pbtxt",
             "node { name: 'c' op: 'Neg' input: 'd' } node { name: 'd' op: 'Neg' input: 'c' }"),
@@ -224,7 +227,7 @@ TEST_CASE_METHOD(Cli, "a bad feed, fetch or folder gives one message") {
 }
 
 TEST_CASE_METHOD(Cli, "wrong usage has status 2") {
-  Fails({}, {"run, bench or inspect"}, 2);
+  Fails({}, {"run, bench"}, 2);
   Fails({"walk", model}, {"walk"}, 2);
   Fails({"run"}, {"MODEL"}, 2);
   Fails({"run", model}, {"--fetch"}, 2);
