@@ -20,7 +20,7 @@
 #include "absl/strings/str_format.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "sluice/graph/formats/attr_proto.h"
-#include "sluice/graph/formats/table.h"
+#include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
 #include "sluice/graph/message.h"
 
@@ -114,7 +114,7 @@ Tensor ReadStrings(const SeekableFile& file, const BundleEntryProto& entry, cons
 class Bundle final : public TensorFiles {
  public:
   explicit Bundle(fs::path prefix) : prefix_(std::move(prefix)) {
-    const Table index(IndexPath(prefix_));
+    const SortedTable index(IndexPath(prefix_));
     if (!header_.ParseFromString(index.Get(""))) throw Damaged("its index has no header");
     if (header_.endianness() != 0 || header_.version().min_consumer() > kBundleVersion) {
       throw Failure(ErrorCode::kUnimplemented, "it is big-endian, or of a later version");

@@ -12,7 +12,7 @@
 #include "sluice/graph/formats/checkpoint.h"
 #include "sluice/graph/formats/file.h"
 #include "sluice/graph/formats/file_access.h"
-#include "sluice/graph/formats/table.h"
+#include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/text_proto.h"
 #include "sluice/graph/message.h"
 
@@ -77,7 +77,7 @@ std::optional<std::string_view> WithoutStep(std::string_view name) {
 }
 
 std::vector<fs::path> SliceTablePaths(const fs::path& prefix) {
-  return Table::IsAt(prefix) ? std::vector{prefix} : Shards(prefix, "");
+  return SortedTable::IsAt(prefix) ? std::vector{prefix} : Shards(prefix, "");
 }
 
 std::vector<fs::path> DataPaths(const fs::path& prefix) { return Shards(prefix, ".data"); }

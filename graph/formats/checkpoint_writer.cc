@@ -18,7 +18,7 @@
 #include "sluice/graph/formats/checkpoint_folder.h"
 #include "sluice/graph/formats/file.h"
 #include "sluice/graph/formats/file_system.h"
-#include "sluice/graph/formats/table.h"
+#include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
 #include "sluice/graph/formats/tensor_slice.h"
 #include "sluice/graph/message.h"
@@ -64,7 +64,7 @@ class Index {
     header.mutable_version()->set_producer(kBundleVersion);
     std::map<std::string, std::string> table = {{"", header.SerializeAsString()}};
     for (const auto& [key, entry] : entries_) table.emplace(key, entry.SerializeAsString());
-    WriteTable(table, sink);
+    WriteSortedTable(table, sink);
   }
 
  private:
@@ -81,7 +81,7 @@ class Index {
 int ShardsInUse(const fs::path& prefix) {
   try {
     proto::BundleHeaderProto header;
-    return header.ParseFromString(Table(IndexPath(prefix)).Get("")) ? header.num_shards() : 0;
+    return header.ParseFromString(SortedTable(IndexPath(prefix)).Get("")) ? header.num_shards() : 0;
   } catch (const Error&) {
     return 0;
   }

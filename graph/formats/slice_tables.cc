@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "sluice/graph/formats/attr_proto.h"
-#include "sluice/graph/formats/table.h"
+#include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
 #include "sluice/graph/message.h"
 #include "sluice/proto/checkpoint.pb.h"
@@ -25,7 +25,7 @@ class SliceTables final : public TensorFiles {
  public:
   explicit SliceTables(const std::vector<std::filesystem::path>& files) {
     for (const std::filesystem::path& file : files) {
-      const auto table = std::make_shared<const Table>(file);
+      const auto table = std::make_shared<const SortedTable>(file);
       const proto::SavedTensorSlices contents = Parse(table->Get(""));
       for (const auto& tensor : contents.meta().tensor()) {
         const Stored described{static_cast<DType>(tensor.type()), DecodeShape(tensor.shape())};
@@ -51,7 +51,7 @@ class SliceTables final : public TensorFiles {
 
  private:
   // By key, the table that has it.
-  std::map<std::string, std::shared_ptr<const Table>> tables_;
+  std::map<std::string, std::shared_ptr<const SortedTable>> tables_;
 };
 
 }  // namespace

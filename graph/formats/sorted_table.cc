@@ -1,4 +1,4 @@
-#include "sluice/graph/formats/table.h"
+#include "sluice/graph/formats/sorted_table.h"
 
 #include <algorithm>
 #include <cstddef>
@@ -43,7 +43,7 @@ class StringFile final : public leveldb::WritableFile {
 
 }  // namespace
 
-class Table::Reader final : public leveldb::RandomAccessFile {
+class SortedTable::Reader final : public leveldb::RandomAccessFile {
  public:
   explicit Reader(const std::filesystem::path& path) : path_(path), file_(path) {
     leveldb::Options options;
@@ -104,18 +104,20 @@ class Table::Reader final : public leveldb::RandomAccessFile {
   std::unique_ptr<leveldb::Table> table_;
 };
 
-Table::Table(const std::filesystem::path& path) : reader_(std::make_unique<Reader>(path)) {}
+SortedTable::SortedTable(const std::filesystem::path& path)
+    : reader_(std::make_unique<Reader>(path)) {}
 
-Table::~Table() = default;
+SortedTable::~SortedTable() = default;
 
-void Table::ForEach(const std::function<void(std::string_view, std::string_view)>& visit) const {
+void SortedTable::ForEach(
+    const std::function<void(std::string_view, std::string_view)>& visit) const {
   reader_->Scan("", [&](std::string_view key, std::string_view value) {
     visit(key, value);
     return true;
   });
 }
 
-std::string Table::Get(std::string_view key) const {
+std::string SortedTable::Get(std::string_view key) const {
   std::optional<std::string> found;
   reader_->Scan(key, [&](std::string_view nearest, std::string_view value) {
     if (nearest == key) found = value;
@@ -125,7 +127,7 @@ std::string Table::Get(std::string_view key) const {
   return *std::move(found);
 }
 
-bool Table::IsAt(const std::filesystem::path& path) {
+bool SortedTable::IsAt(const std::filesystem::path& path) {
   constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
   if (!IsFile(path)) return false;
   const SeekableFile file(path);
@@ -134,7 +136,7 @@ bool Table::IsAt(const std::filesystem::path& path) {
   return end == kMagic;
 }
 
-void WriteTable(const std::map<std::string, std::string>& entries, const Sink& sink) {
+void WriteSortedTable(const std::map<std::string, std::string>& entries, const Sink& sink) {
   leveldb::Options options;
   // TensorFlow may be built without Snappy.
   options.compression = leveldb::kNoCompression;

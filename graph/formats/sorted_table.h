@@ -1,6 +1,6 @@
 // Files of sorted keys and values in LevelDB's table format, which checkpoints use.
-#ifndef SLUICE_GRAPH_FORMATS_TABLE_H_
-#define SLUICE_GRAPH_FORMATS_TABLE_H_
+#ifndef SLUICE_GRAPH_FORMATS_SORTED_TABLE_H_
+#define SLUICE_GRAPH_FORMATS_SORTED_TABLE_H_
 
 #include <filesystem>
 #include <functional>
@@ -15,12 +15,12 @@ namespace sluice::internal {
 
 // Reads blocks as they are needed, and verifies their checksums. Safe to use from several threads.
 // Every method throws if what it reads is damaged.
-class Table {
+class SortedTable {
  public:
-  explicit Table(const std::filesystem::path& path);
-  Table(const Table&) = delete;
-  Table& operator=(const Table&) = delete;
-  ~Table();
+  explicit SortedTable(const std::filesystem::path& path);
+  SortedTable(const SortedTable&) = delete;
+  SortedTable& operator=(const SortedTable&) = delete;
+  ~SortedTable();
 
   // Calls `visit` for each key, in order.
   void ForEach(
@@ -37,8 +37,8 @@ class Table {
   std::unique_ptr<Reader> reader_;
 };
 
-void WriteTable(const std::map<std::string, std::string>& entries, const Sink& sink);
+void WriteSortedTable(const std::map<std::string, std::string>& entries, const Sink& sink);
 
 }  // namespace sluice::internal
 
-#endif  // SLUICE_GRAPH_FORMATS_TABLE_H_
+#endif  // SLUICE_GRAPH_FORMATS_SORTED_TABLE_H_
