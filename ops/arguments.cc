@@ -106,6 +106,25 @@ Sizes SizesBetween(const Value& x, int begin, int end) {
   return {x.shape().begin() + begin, x.shape().begin() + end};
 }
 
+Sizes Joined(Sizes front, const Sizes& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+Value ZerosOf(const Value& like, const Sizes& shape) {
+  return BroadcastTo(like.builder->Constant(Tensor::Zeros(like.dtype(), {})), shape);
+}
+
+Value SizeValue(Builder& builder, DType dtype, Size size) {
+  return builder.FromSizes(dtype, {}, {size});
+}
+
+Value IotaAlong(Builder& builder, DType dtype, Size count, int axis, int rank) {
+  Sizes line(rank, 1);
+  line[axis] = count;
+  return Reshape(builder.Iota(dtype, count), line);
+}
+
 Value MoveAxis(const Value& x, int from, int to) {
   std::vector<int> order = AllAxes(x.rank());
   order.erase(order.begin() + from);
@@ -148,6 +167,12 @@ DType DTypeOf(const Operand& x) {
 }
 
 DType DTypeOf(const Operand& x, const Operand& y) { return DTypeOf(x.is_literal() ? y : x); }
+
+void RequireFewIndices(std::int64_t count) {
+  constexpr int kMost = 32;
+  if (count > kMost)
+    throw InvalidArgument("there are ", count, " indices, but the limit is ", kMost);
+}
 
 const Shape& KnownShape(const Operand& x) {
   return x.output() != nullptr ? x.output()->shape() : x.value()->shape();

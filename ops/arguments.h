@@ -41,6 +41,18 @@ Value WithSize(const Value& x, int axis, Size size);
 
 // The sizes of axes [begin, end) of `x`.
 Sizes SizesBetween(const Value& x, int begin, int end);
+// `front` followed by `back`.
+Sizes Joined(Sizes front, const Sizes& back);
+
+// Zeros, false or empty strings of the dtype of `like`. They take no memory.
+Value ZerosOf(const Value& like, const Sizes& shape = {});
+
+// A size as a scalar of `dtype`.
+Value SizeValue(Builder& builder, DType dtype, Size size);
+
+// 0, 1, ... count - 1 along `axis`, in a tensor of `rank` whose other axes have size 1.
+Value IotaAlong(Builder& builder, DType dtype, Size count, int axis, int rank);
+
 // `x` with the axis `from` moved to position `to`.
 Value MoveAxis(const Value& x, int from, int to);
 // The entries of `x` at `indices` along `axis`. Requires that the two agree in their first
@@ -58,6 +70,9 @@ namespace sluice::internal {
 // The dtype that `x` has on its own, and the one that a literal takes beside another operand.
 DType DTypeOf(const Operand& x);
 DType DTypeOf(const Operand& x, const Operand& y);
+// Throws if a strided slice has more indices than its masks have bits.
+void RequireFewIndices(std::int64_t count);
+
 // What the graph knows of the shape of `x`.
 const Shape& KnownShape(const Operand& x);
 

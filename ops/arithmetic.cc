@@ -99,6 +99,7 @@ Value Power(const Value& x, const Value& y) {
   }
   // Variances and GELU are written with these powers, and products cost far less.
   const std::optional<double> exponent = ConstantScalar(y);
+  if (exponent == 1) return x;
   if (exponent == 2) return x * x;
   if (exponent == 3) return x * x * x;
   return Apply(ScalarOp::kPow, {x, y});
@@ -118,35 +119,102 @@ Values ExpandClipByValue(Expansion& op) {
   return {Max(Min(x, bound(op.input(2))), lower)};
 }
 
+Output Same(const Point& p) { return p.g; }
+
+internal::Rule QuotientGradient() {
+  return Chain([](const Point& p) { return p.g / p.y; },
+               [](const Point& p) { return -(p.g * p.result / p.y); });
+}
+
+Output RemainderForDivisor(const Point& p) { return -(p.g * TruncateDiv(p.x, p.y)); }
+
+// The slope in x is 0 where y is, also at x = 0, so that every derivative of a polynomial is
+// finite.
+Output PowerForBase(const Point& p) {
+  // A constant exponent stays one, which Power() may turn into products.
+  if (const Operation& y = p.y.operation(); y.op() == "Const" && p.y.shape().rank() == 0) {
+    const auto power = y.node().attr<Tensor>("value").ConvertedTo(DType::kFloat64).scalar<double>();
+    return p.g * power * Pow(p.x, power == 0 ? 0 : power - 1);
+  }
+  return p.g * p.y * Pow(p.x, Select(Equal(p.y, 0), 1, p.y - 1));
+}
+
+// As in TensorFlow, it is 0 where the base has no logarithm.
+Output PowerForExponent(const Point& p) {
+  const Output has_log = kComplexes.contains(p.x.dtype()) ? NotEqual(p.x, 0) : p.x > 0;
+  return p.g * p.result * Log(Select(has_log, p.x, 1));
+}
+
+// |x - y|^2 is real, so only the real part of a complex gradient counts.
+Output DistanceForX(const Point& p) {
+  const Output twice = kComplexes.contains(p.g.dtype()) ? p.g + Conj(p.g) : 2 * p.g;
+  return twice * internal::Conjugated(p.x - p.y);
+}
+
+void ClipGradient(Backprop& op) {
+  const Output x = op.input(0);
+  const Output below = Minimum(x, op.input(2)) < op.input(1);
+  const Output above = (x > op.input(2)) & !below;
+  op.Give(0, Select(below | above, 0, op.gradient()));
+  for (const int bound : {1, 2}) {
+    if (!op.wants(bound)) continue;
+    op.Give(bound, internal::Unbroadcast(Select(bound == 1 ? below : above, op.gradient(), 0),
+                                         op.input(bound), x));
+  }
+}
+
 const internal::Registration kOps({
-    BinaryOp("Add", kNumbers | DType::kString, Sum),
-    BinaryOp("AddV2", kNumbers | DType::kString, Sum),
-    BinaryOp("Sub", kNumbers, Binary(ScalarOp::kSub)),
-    BinaryOp("Mul", kNumbers, Binary(ScalarOp::kMul)),
-    UnaryOp("Neg", kFloats | kSigned | kComplexes, Unary(ScalarOp::kNeg)),
-    BinaryOp("Div", kNumbers, Quotient),
-    BinaryOp("RealDiv", kNumbers, Quotient),
-    BinaryOp("DivNoNan", kFloats | kComplexes,
-             [](const Value& x, const Value& y) { return Select(Equal(y, 0), 0, x / y); }),
-    BinaryOp("FloorDiv", kReals, FlooredQuotient),
-    BinaryOp("FloorMod", kReals, FlooredRemainder),
-    BinaryOp("TruncateDiv", kReals, TruncatedQuotient),
-    BinaryOp("TruncateMod", kFloats | kIndices, Remainder),
-    BinaryOp("Mod", kFloats | kIndices, Remainder),
-    BinaryOp("Pow", kFloats | kSigned | kComplexes, Power),
-    BinaryOp("SquaredDifference", kFloats | kIndices | kComplexes, SquaredDistance),
-    BinaryOp("Maximum", kReals, Binary(ScalarOp::kMax)),
-    BinaryOp("Minimum", kReals, Binary(ScalarOp::kMin)),
+    BinaryOp("Add", kNumbers | DType::kString, Sum, Chain(Same, Same)),
+    BinaryOp("AddV2", kNumbers | DType::kString, Sum, Chain(Same, Same)),
+    BinaryOp("Sub", kNumbers, Binary(ScalarOp::kSub),
+             Chain(Same, [](const Point& p) { return -p.g; })),
+    BinaryOp("Mul", kNumbers, Binary(ScalarOp::kMul),
+             Chain([](const Point& p) { return p.g * p.y; },
+                   [](const Point& p) { return p.g * p.x; })),
+    BinaryOp(
+        "MulNoNan", kFloats | kComplexes,
+        [](const Value& x, const Value& y) { return Select(Equal(y, 0), 0, x * y); },
+        Chain([](const Point& p) { return MulNoNan(p.g, p.y); },
+              [](const Point& p) { return MulNoNan(p.x, p.g); })),
+    UnaryOp("Neg", kFloats | kSigned | kComplexes, Unary(ScalarOp::kNeg),
+            Chain([](const Point& p) { return -p.g; })),
+    BinaryOp("Div", kNumbers, Quotient, QuotientGradient()),
+    BinaryOp("RealDiv", kNumbers, Quotient, QuotientGradient()),
+    BinaryOp(
+        "DivNoNan", kFloats | kComplexes,
+        [](const Value& x, const Value& y) { return Select(Equal(y, 0), 0, x / y); },
+        Chain([](const Point& p) { return DivNoNan(p.g, p.y); },
+              [](const Point& p) { return -DivNoNan(p.g * p.result, p.y); })),
+    BinaryOp("FloorDiv", kReals, FlooredQuotient, ZeroGradient),
+    BinaryOp("FloorMod", kReals, FlooredRemainder,
+             Chain(Same, [](const Point& p) { return -(p.g * FloorDiv(p.x, p.y)); })),
+    BinaryOp("TruncateDiv", kReals, TruncatedQuotient, ZeroGradient),
+    BinaryOp("TruncateMod", kFloats | kIndices, Remainder, Chain(Same, RemainderForDivisor)),
+    BinaryOp("Mod", kFloats | kIndices, Remainder, Chain(Same, RemainderForDivisor)),
+    BinaryOp("Pow", kFloats | kSigned | kComplexes, Power, Chain(PowerForBase, PowerForExponent)),
+    BinaryOp("SquaredDifference", kFloats | kIndices | kComplexes, SquaredDistance,
+             Chain(DistanceForX, [](const Point& p) { return -DistanceForX(p); })),
+    BinaryOp("Maximum", kReals, Binary(ScalarOp::kMax),
+             Chain([](const Point& p) { return Select(p.x >= p.y, p.g, 0); },
+                   [](const Point& p) { return Select(p.x >= p.y, 0, p.g); })),
+    BinaryOp("Minimum", kReals, Binary(ScalarOp::kMin),
+             Chain([](const Point& p) { return Select(p.x <= p.y, p.g, 0); },
+                   [](const Point& p) { return Select(p.x <= p.y, 0, p.g); })),
     {.name = "AddN",
      .inputs = {"inputs: N * T"},
      .outputs = {"sum: T"},
      .attrs = {{"T", kNumbers}},
-     .expand = ExpandAddN},
+     .expand = ExpandAddN,
+     .gradient =
+         [](Backprop& op) {
+           for (int i = 0; i < op.input_count(); ++i) op.Give(i, op.gradient());
+         }},
     {.name = "ClipByValue",
      .inputs = {"t: T", "clip_value_min: T", "clip_value_max: T"},
      .outputs = {"output: T"},
      .attrs = {{"T", kReals}},
-     .expand = ExpandClipByValue},
+     .expand = ExpandClipByValue,
+     .gradient = ClipGradient},
 });
 
 }  // namespace
@@ -170,6 +238,10 @@ Output Sub(const Operand& x, const Operand& y, std::string_view name) {
 
 Output Mul(const Operand& x, const Operand& y, std::string_view name) {
   return AddOp("Mul", {x, y}, {}, name.empty() ? "mul" : name).output();
+}
+
+Output MulNoNan(const Operand& x, const Operand& y, std::string_view name) {
+  return AddOp("MulNoNan", {x, y}, {}, name).output();
 }
 
 Output Neg(const Operand& x, std::string_view name) { return AddOp("Neg", {x}, {}, name).output(); }

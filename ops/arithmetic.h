@@ -19,6 +19,9 @@ Output AddN(const std::vector<Operand>& terms, std::string_view name = {});
 Output Sub(const Operand& x, const Operand& y, std::string_view name = {});
 // x * y.
 Output Mul(const Operand& x, const Operand& y, std::string_view name = {});
+// x * y, or 0 where y is 0, whatever x is.
+Output MulNoNan(const Operand& x, const Operand& y, std::string_view name = {});
+
 // -x.
 Output Neg(const Operand& x, std::string_view name = {});
 

@@ -7,8 +7,8 @@
 
 namespace sluice::ir {
 
-OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, const char* input,
-              const char* output) {
+OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, internal::Rule gradient,
+              const char* input, const char* output) {
   return {.name = std::move(name),
           .inputs = {input},
           .outputs = {output},
@@ -16,10 +16,12 @@ OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, const cha
           .expand = [formula = std::move(formula)](Expansion& op) -> Values {
             return {Cast(formula(Widen(op.input(0))), op.node().outputs[0].dtype)};
           },
+          .gradient = std::move(gradient),
           .is_elementwise = true};
 }
 
-OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, const char* output) {
+OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, internal::Rule gradient,
+               const char* output) {
   return {.name = std::move(name),
           .inputs = {"x: T", "y: T"},
           .outputs = {output},
@@ -28,6 +30,7 @@ OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, const c
             const Value x = Widen(op.input(0));
             return {Cast(formula(x, Widen(op.input(1))), op.node().outputs[0].dtype)};
           },
+          .gradient = std::move(gradient),
           .is_elementwise = true};
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "sluice/graph/op_def.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/arithmetic.h"
 
 namespace sluice::ir {
@@ -15,10 +16,13 @@ using UnaryFormula = std::function<Value(const Value&)>;
 using BinaryFormula = std::function<Value(const Value&, const Value&)>;
 
 // Ops from "x: T" to "y: T", and from "x: T" and "y: T", broadcast together, to "z: T".
-OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, const char* input = "x: T",
-              const char* output = "y: T");
-OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula,
+OpDef UnaryOp(std::string name, DTypeSet dtypes, UnaryFormula formula, internal::Rule gradient,
+              const char* input = "x: T", const char* output = "y: T");
+OpDef BinaryOp(std::string name, DTypeSet dtypes, BinaryFormula formula, internal::Rule gradient,
                const char* output = "z: T");
+
+using internal::Chain;
+using internal::Point;
 
 // The formulas that are one scalar operation.
 UnaryFormula Unary(ScalarOp op);

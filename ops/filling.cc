@@ -7,6 +7,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
@@ -49,10 +50,46 @@ Values ExpandOneHot(Expansion& op) {
   const std::int64_t given = op.attr<std::int64_t>("axis");
   if (given < -1) throw internal::InvalidArgument("the axis must be -1 or more, not ", given);
   const int axis = CheckedAxis(given, indices.rank() + 1);
-  Sizes line(indices.rank() + 1, 1);
-  line[axis] = CheckedSizes(builder, builder.Elements(op.input(1)), "the depth")[0];
-  const Value classes = Reshape(builder.Iota(indices.dtype(), line[axis]), line);
+  const Size depth = CheckedSizes(builder, builder.Elements(op.input(1)), "the depth")[0];
+  const Value classes = IotaAlong(builder, indices.dtype(), depth, axis, indices.rank() + 1);
   return {Select(Equal(InsertAxis(indices, axis), classes), op.input(2), op.input(3))};
+}
+
+Values ExpandLinSpace(Expansion& op) {
+  Builder& builder = op.builder();
+  const Size count = CheckedSizes(builder, builder.Elements(op.input(2)), "the count")[0];
+  builder.Require(Less(0, count), "the count must be positive, not {}", {count});
+  const Value start = Widen(op.input(0));
+  const Value stop = Widen(op.input(1));
+  const Size steps = Max(count - 1, 1);
+  const Value positions = builder.Iota(DType::kInt64, count);
+  const Value step = (stop - start) / SizeValue(builder, start.dtype(), steps);
+  const Value is_last = Equal(positions, SizeValue(builder, DType::kInt64, steps));
+  return {Cast(Select(is_last, stop, start + (step * Cast(positions, start.dtype()))),
+               op.input(0).dtype())};
+}
+
+// The gradient times 0, 1, 2..., summed.
+Output Moment(Backprop& op) {
+  return ReduceSum(op.gradient() * Cast(Range(0, NumElements(op.output())), op.output().dtype()));
+}
+
+void RangeGradient(Backprop& op) {
+  op.Give(0, ReduceSum(op.gradient()));
+  op.Give(2, Moment(op));
+}
+
+void LinSpaceGradient(Backprop& op) {
+  const Output for_stop = Moment(op) / Cast(Maximum(op.input(2) - 1, 1), op.output().dtype());
+  op.Give(0, ReduceSum(op.gradient()) - for_stop);
+  op.Give(1, for_stop);
+}
+
+void OneHotGradient(Backprop& op) {
+  const int axis = static_cast<int>(op.attr<std::int64_t>("axis"));
+  const Output is_on = OneHot(op.input(0), op.input(1), {.on = true, .off = false, .axis = axis});
+  op.Give(2, ReduceSum(Select(is_on, op.gradient(), 0)));
+  op.Give(3, ReduceSum(Select(is_on, 0, op.gradient())));
 }
 
 const internal::Registration kOps({
@@ -63,15 +100,20 @@ const internal::Registration kOps({
      .expand = [](Expansion& op) -> Values {
        const Value value = AsScalar(op.input(1), "the value");
        return {BroadcastTo(value, ShapeFrom(op.input(0)))};
-     }},
+     },
+     .gradient =
+         [](Backprop& op) {
+           op.Give(1, Reshape(ReduceSum(op.gradient()), internal::ShapeVector(op.input(1))));
+         }},
     {.name = "ZerosLike",
      .inputs = {"x: T"},
      .outputs = {"y: T"},
      .attrs = {{"T", kTensorTypes}},
      .expand = [](Expansion& op) -> Values {
        const Value& x = op.input(0);
-       return {BroadcastTo(op.builder().Constant(Tensor::Zeros(x.dtype(), {})), x.shape())};
-     }},
+       return {ZerosOf(x, x.shape())};
+     },
+     .gradient = ZeroGradient},
     {.name = "OnesLike",
      .inputs = {"x: T"},
      .outputs = {"y: T"},
@@ -79,17 +121,26 @@ const internal::Registration kOps({
      .expand = [](Expansion& op) -> Values {
        const Value& x = op.input(0);
        return {BroadcastTo(op.builder().Scalar(x.dtype(), 1), x.shape())};
-     }},
+     },
+     .gradient = ZeroGradient},
     {.name = "Range",
      .inputs = {"start: Tidx rank 0", "limit: Tidx rank 0", "delta: Tidx rank 0"},
      .outputs = {"output: Tidx rank 1"},
      .attrs = {{"Tidx", kFloats | kSigned | DType::kUint16 | DType::kUint32}},
-     .expand = ExpandRange},
+     .expand = ExpandRange,
+     .gradient = RangeGradient},
+    {.name = "LinSpace",
+     .inputs = {"start: T rank 0", "stop: T rank 0", "num: Tidx rank 0"},
+     .outputs = {"output: T rank 1"},
+     .attrs = {{"T", kFloats}, {"Tidx", kIndices, DType::kInt32}},
+     .expand = ExpandLinSpace,
+     .gradient = LinSpaceGradient},
     {.name = "OneHot",
      .inputs = {"indices: TI", "depth: int32 rank 0", "on_value: T rank 0", "off_value: T rank 0"},
      .outputs = {"output: T"},
      .attrs = {{"T", kTensorTypes}, {"TI", kIndices | DType::kInt8 | DType::kUint8}, {"axis", -1}},
-     .expand = ExpandOneHot},
+     .expand = ExpandOneHot,
+     .gradient = OneHotGradient},
 });
 
 }  // namespace
@@ -134,6 +185,11 @@ Output OnesLike(const Operand& x, std::string_view name) {
 Output Range(const Operand& start, const Operand& limit, const Operand& step,
              std::string_view name) {
   return AddOp("Range", {start, limit, step}, {}, name).output();
+}
+
+Output LinSpace(const Operand& start, const Operand& stop, const Operand& count,
+                std::string_view name) {
+  return AddOp("LinSpace", {start, stop, count}, {}, name).output();
 }
 
 Output OneHot(const Operand& indices, const Operand& depth, const OneHotOptions& options) {

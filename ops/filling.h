@@ -32,6 +32,10 @@ Output OnesLike(const Operand& x, std::string_view name = {});
 Output Range(const Operand& start, const Operand& limit, const Operand& step = 1,
              std::string_view name = {});
 
+// `count` evenly spaced floating-point numbers, from the scalar `start` to the scalar `stop`.
+Output LinSpace(const Operand& start, const Operand& stop, const Operand& count,
+                std::string_view name = {});
+
 struct OneHotOptions {
   // Scalars of one dtype.
   Tensor on = 1.F;

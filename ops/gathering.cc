@@ -8,9 +8,11 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
+#include "sluice/ops/segments.h"
 
 namespace sluice::ir {
 namespace {
@@ -26,6 +28,39 @@ Values ExpandGatherV2(Expansion& op) {
                                     axis, ", or the rank of the indices, ", indices.rank());
   }
   return {GatherAlong(x, indices, axis, static_cast<int>(batch_axes))};
+}
+
+void GatherRowsGradient(Backprop& op) {
+  const Output rows = Reshape(op.input(1), {-1});
+  const Output shape = Concat({ShapeOf(rows), internal::ShapeVector(op.input(0))[Slice{1}]}, 0);
+  const bool is_narrow = !kIndices.contains(rows.dtype());
+  op.Give(0, Gradient{Reshape(op.gradient(), shape), is_narrow ? Cast(rows, DType::kInt32) : rows});
+}
+
+void GatherGradient(Backprop& op) {
+  const auto axis = internal::KnownIntegers(op.input(2));
+  const Shape known = op.input(0).shape();
+  if (axis && (axis->front() == 0 || (known.has_rank() && axis->front() == -known.rank()))) {
+    GatherRowsGradient(op);
+    return;
+  }
+  // The input is seen as (batch, outer, entries, inner), and the indices as (batch, picked).
+  const Output shape = ShapeOf(op.input(0));
+  const Output along = Cast(op.input(2), DType::kInt32) % RankOf(op.input(0));
+  const int given = static_cast<int>(op.attr<std::int64_t>("batch_dims"));
+  const Position shared = given < 0 ? Position(RankOf(op.input(1)) + given) : Position(given);
+  const Output batch = ReduceProd(shape[Slice{.end = shared}]);
+  const Output outer = ReduceProd(shape[Slice{shared, along}]);
+  const Output entries = shape[along];
+  const Output inner = ReduceProd(shape[Slice{along + 1}]);
+  const Output picked = ReduceProd(ShapeOf(op.input(1))[Slice{shared}]);
+  const Output ids = Reshape(Cast(op.input(1), DType::kInt32), Stack({batch, picked})) +
+                     ExpandDims(Range(0, batch) * entries, 1);
+  const Output parts =
+      Transpose(Reshape(op.gradient(), Stack({batch, outer, picked, inner})), {0, 2, 1, 3});
+  const Output sums = Reshape(UnsortedSegmentSum(parts, ids, batch * entries),
+                              Stack({batch, entries, outer, inner}));
+  op.Give(0, Reshape(Transpose(sums, {0, 2, 1, 3}), shape));
 }
 
 std::vector<Tensor> PositionsOfTrue(std::span<const Tensor> inputs) {
@@ -58,7 +93,8 @@ const internal::Registration kOps({
      .expand = [](Expansion& op) -> Values {
        RequireRankAtLeast(op.input(0), 1, "the input");
        return {GatherAlong(op.input(0), op.input(1), 0)};
-     }},
+     },
+     .gradient = GatherRowsGradient},
     {.name = "GatherV2",
      .inputs = {"params: Tparams", "indices: Tindices", "axis: Taxis rank 0"},
      .outputs = {"output: Tparams"},
@@ -66,12 +102,14 @@ const internal::Registration kOps({
                {"Tindices", kIndices | DType::kInt16},
                {"Taxis", kIndices},
                {"batch_dims", 0}},
-     .expand = ExpandGatherV2},
+     .expand = ExpandGatherV2,
+     .gradient = GatherGradient},
     {.name = "Where",
      .inputs = {"input: T"},
      .outputs = {"index: int64 rank 2"},
      .attrs = {{"T", kNumbers | DType::kBool}},
-     .expand = ExpandWhere},
+     .expand = ExpandWhere,
+     .gradient = ZeroGradient},
 });
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
 
@@ -96,6 +97,53 @@ Values ExpandSplitV(Expansion& op) {
   return Cut(x, axis, sizes);
 }
 
+// Where each of the tensors of these shapes starts in their concatenation.
+Values ExpandConcatOffset(Expansion& op) {
+  const Values shapes = WithSameShape({op.inputs().begin() + 1, op.inputs().end()}, "the shapes");
+  const Sizes first = ShapeFrom(shapes[0]);
+  const int axis = AxisFrom(op.input(0), static_cast<int>(first.size()));
+  Values offsets;
+  Sizes corner(first.size());
+  for (const Value& shape : shapes) {
+    offsets.push_back(op.builder().FromSizes(shape.dtype(), {std::ssize(corner)}, corner));
+    const Sizes sizes = ShapeFrom(shape);
+    for (int i = 0; i < std::ssize(sizes); ++i) {
+      op.builder().Require(i == axis ? 1 : Equal(sizes[i], first[i]),
+                           "shapes {} and {} differ apart from axis {}",
+                           {first, sizes, Size(axis)});
+    }
+    corner[axis] = corner[axis] + sizes[axis];
+  }
+  return offsets;
+}
+
+// Inputs [first, first + N) were joined along the axis that input `axis_input` names.
+void ConcatGradient(Backprop& op, int first, int axis_input) {
+  const Output axis = Cast(Reshape(op.input(axis_input), std::vector<int>()), DType::kInt32);
+  std::vector<Operand> sizes;
+  for (int i = 0; i < op.input_count() - 1; ++i)
+    sizes.emplace_back(internal::ShapeVector(op.input(first + i))[axis]);
+  const Attrs attrs = {{"num_split", std::ssize(sizes)}};
+  for (const Output& part : AddOp("SplitV", {op.gradient(), Stack(sizes), axis}, attrs).outputs())
+    op.Give(first++, part);
+}
+
+std::vector<Operand> AllGradients(Backprop& op) {
+  std::vector<Operand> gradients;
+  for (int i = 0; i < op.output_count(); ++i) gradients.emplace_back(op.gradient(i));
+  return gradients;
+}
+
+void PackGradient(Backprop& op) {
+  const Attrs attrs = {{"num", op.input_count()}, {"axis", op.attr<std::int64_t>("axis")}};
+  for (int i = 0; const Output& layer : AddOp("Unpack", {op.gradient()}, attrs).outputs())
+    op.Give(i++, layer);
+}
+
+void UnpackGradient(Backprop& op) {
+  op.Give(0, Stack(AllGradients(op), static_cast<int>(op.attr<std::int64_t>("axis"))));
+}
+
 const AttrDef kAnyT("T", kTensorTypes);
 
 const internal::Registration kOps({
@@ -106,7 +154,8 @@ const internal::Registration kOps({
      .expand =
          [](Expansion& op) {
            return Concatenate({op.inputs().begin(), op.inputs().end() - 1}, op.inputs().back());
-         }},
+         },
+     .gradient = [](Backprop& op) { ConcatGradient(op, 0, op.input_count() - 1); }},
     {.name = "Concat",
      .inputs = {"concat_dim: int32", "values: N * T"},
      .outputs = {"output: T"},
@@ -114,27 +163,38 @@ const internal::Registration kOps({
      .expand =
          [](Expansion& op) {
            return Concatenate({op.inputs().begin() + 1, op.inputs().end()}, op.input(0));
-         }},
+         },
+     .gradient = [](Backprop& op) { ConcatGradient(op, 1, 0); }},
+    {.name = "ConcatOffset",
+     .inputs = {"concat_dim: int32", "shape: N * shape_type rank 1"},
+     .outputs = {"offset: N * shape_type"},
+     .attrs = {{"shape_type", kIndices, DType::kInt32}},
+     .expand = ExpandConcatOffset,
+     .gradient = ZeroGradient},
     {.name = "Split",
      .inputs = {"split_dim: int32", "value: T"},
      .outputs = {"output: num_split * T"},
      .attrs = {kAnyT},
-     .expand = ExpandSplit},
+     .expand = ExpandSplit,
+     .gradient = [](Backprop& op) { op.Give(1, Concat(AllGradients(op), op.input(0))); }},
     {.name = "SplitV",
      .inputs = {"value: T", "size_splits: Tlen rank 1", "split_dim: int32"},
      .outputs = {"output: num_split * T"},
      .attrs = {kAnyT, {"Tlen", kIndices | DType::kInt8, DType::kInt64}},
-     .expand = ExpandSplitV},
+     .expand = ExpandSplitV,
+     .gradient = [](Backprop& op) { op.Give(0, Concat(AllGradients(op), op.input(2))); }},
     {.name = "Pack",
      .inputs = {"values: N * T"},
      .outputs = {"output: T"},
      .attrs = {kAnyT, {"axis", 0}},
-     .expand = ExpandPack},
+     .expand = ExpandPack,
+     .gradient = PackGradient},
     {.name = "Unpack",
      .inputs = {"value: T"},
      .outputs = {"output: num * T"},
      .attrs = {kAnyT, {"axis", 0}},
-     .expand = ExpandUnpack},
+     .expand = ExpandUnpack,
+     .gradient = UnpackGradient},
 });
 
 }  // namespace

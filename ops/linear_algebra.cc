@@ -5,6 +5,7 @@
 
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/elementwise.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/contractions.h"
 #include "sluice/ops/registration.h"
 
@@ -49,12 +50,66 @@ Values ExpandBatchMatMul(Expansion& op) {
   return ExpandBatchMatMulV2(op);
 }
 
+void MatMulGradient(Backprop& op) {
+  const Output a = internal::Conjugated(op.input(0));
+  const Output b = internal::Conjugated(op.input(1));
+  const Output g = op.gradient();
+  const bool flip_a = op.attr<bool>("transpose_a");
+  const bool flip_b = op.attr<bool>("transpose_b");
+  if (op.wants(0))
+    op.Give(0, flip_a ? MatMul(b, g, {flip_b, true}) : MatMul(g, b, {false, !flip_b}));
+  if (op.wants(1))
+    op.Give(1, flip_b ? MatMul(g, a, {true, flip_a}) : MatMul(a, g, {!flip_a, false}));
+}
+
+// Sums `gradient` over the batch axes along which `x` was repeated to match `other`.
+Output UnbroadcastBatch(const Output& gradient, const Output& x, const Output& other) {
+  const auto batch = [](const Output& of) { return internal::ShapeVector(of)[Slice{.end = -2}]; };
+  if (x.shape().is_fully_known() && gradient.shape() == x.shape()) return gradient;
+  const Output axes = AddOp("BroadcastGradientArgs", {batch(x), batch(other)}).output();
+  return Reshape(ReduceSum(gradient, {.axes = axes}), internal::ShapeVector(x));
+}
+
+void BatchMatMulGradient(Backprop& op) {
+  const Output g = op.gradient();
+  const auto factor = [&](int i) {
+    return op.input(i).dtype() == g.dtype() ? op.input(i) : Cast(op.input(i), g.dtype());
+  };
+  const Output a = factor(0);
+  const Output b = factor(1);
+  const auto give = [&](int i, const Output& gradient) {
+    const DType dtype = op.input(i).dtype();
+    op.Give(i, dtype == g.dtype() ? gradient : Cast(gradient, dtype));
+  };
+  const bool flip_a = op.attr<bool>("adj_x");
+  const bool flip_b = op.attr<bool>("adj_y");
+  if (op.wants(0)) {
+    give(0, UnbroadcastBatch(
+                flip_a ? BatchMatMul(b, g, {flip_b, true}) : BatchMatMul(g, b, {false, !flip_b}), a,
+                b));
+  }
+  if (!op.wants(1)) return;
+  if (b.shape().rank() == 2 && !flip_a) {
+    // One tall product sums over the batch, where a product for each matrix would need summing.
+    const auto tall = [](const Output& x) {
+      const Output shape = internal::ShapeVector(x);
+      return Reshape(x, Stack({ReduceProd(shape[Slice{.end = -1}]), shape[-1]}));
+    };
+    give(1, BatchMatMul(tall(flip_b ? g : a), tall(flip_b ? a : g), {.adjoint_a = true}));
+    return;
+  }
+  give(1,
+       UnbroadcastBatch(
+           flip_b ? BatchMatMul(g, a, {true, flip_a}) : BatchMatMul(a, g, {!flip_a, false}), b, a));
+}
+
 OpDef BatchProduct(std::string name, Values (*expand)(Expansion&)) {
   return {.name = std::move(name),
           .inputs = {"x: T", "y: T"},
           .outputs = {"output: T"},
           .attrs = {{"T", kNumbers}, {"adj_x", false}, {"adj_y", false}},
-          .expand = expand};
+          .expand = expand,
+          .gradient = BatchMatMulGradient};
 }
 
 const internal::Registration kOps({
@@ -62,7 +117,8 @@ const internal::Registration kOps({
      .inputs = {"a: T rank 2", "b: T rank 2"},
      .outputs = {"product: T"},
      .attrs = {{"T", kNumbers}, {"transpose_a", false}, {"transpose_b", false}},
-     .expand = ExpandMatMul},
+     .expand = ExpandMatMul,
+     .gradient = MatMulGradient},
     BatchProduct("BatchMatMul", ExpandBatchMatMul),
     BatchProduct("BatchMatMulV2", ExpandBatchMatMulV2),
     {.name = "BatchMatMulV3",
@@ -73,7 +129,8 @@ const internal::Registration kOps({
                {"Tout", kNumbers},
                {"adj_x", false},
                {"adj_y", false}},
-     .expand = ExpandBatchMatMulV2},
+     .expand = ExpandBatchMatMulV2,
+     .gradient = BatchMatMulGradient},
 });
 
 }  // namespace

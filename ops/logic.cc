@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/elementwise.h"
@@ -35,11 +36,12 @@ OpDef Equality(std::string name, bool negated) {
                                     op.builder().Known(CanBroadcast(x, y)) != 0;
             const Value equal = comparable ? Equal(x, y) : op.builder().Constant(false);
             return {negated ? !equal : equal};
-          }};
+          },
+          .gradient = ZeroGradient};
 }
 
 OpDef Ordering(std::string name, BinaryFormula formula) {
-  return BinaryOp(std::move(name), kReals, std::move(formula), "z: bool");
+  return BinaryOp(std::move(name), kReals, std::move(formula), ZeroGradient, "z: bool");
 }
 
 OpDef Connective(std::string name, ScalarOp scalar_op) {
@@ -48,7 +50,8 @@ OpDef Connective(std::string name, ScalarOp scalar_op) {
           .outputs = {"z: bool"},
           .expand = [scalar_op](Expansion& op) -> Values {
             return {Apply(scalar_op, {op.input(0), op.input(1)})};
-          }};
+          },
+          .gradient = ZeroGradient};
 }
 
 // The older Select does not broadcast, but a scalar picks a whole branch and a vector picks rows.
@@ -69,6 +72,17 @@ Values ExpandSelect(Expansion& op) {
   return {Select(condition, first, branches[1])};
 }
 
+void SelectGradient(Backprop& op) {
+  const Output zeros = ZerosLike(op.gradient());
+  for (const int branch : {1, 2}) {
+    if (!op.wants(branch)) continue;
+    std::vector<Operand> operands = {op.input(0), zeros, zeros};
+    operands[branch] = op.gradient();
+    const Output chosen = AddOp(op.operation().op(), operands).output();
+    op.Give(branch, internal::Unbroadcast(chosen, op.input(branch), op.output()));
+  }
+}
+
 const internal::Registration kOps({
     Equality("Equal", /*negated=*/false),
     Equality("NotEqual", /*negated=*/true),
@@ -81,23 +95,26 @@ const internal::Registration kOps({
     {.name = "LogicalNot",
      .inputs = {"x: bool"},
      .outputs = {"y: bool"},
-     .expand = [](Expansion& op) -> Values { return {!op.input(0)}; }},
-    BinaryOp("BitwiseAnd", kIntegers, Binary(ScalarOp::kAnd)),
-    BinaryOp("BitwiseOr", kIntegers, Binary(ScalarOp::kOr)),
-    BinaryOp("BitwiseXor", kIntegers, Binary(ScalarOp::kXor)),
-    UnaryOp("Invert", kIntegers, Unary(ScalarOp::kNot)),
+     .expand = [](Expansion& op) -> Values { return {!op.input(0)}; },
+     .gradient = ZeroGradient},
+    BinaryOp("BitwiseAnd", kIntegers, Binary(ScalarOp::kAnd), ZeroGradient),
+    BinaryOp("BitwiseOr", kIntegers, Binary(ScalarOp::kOr), ZeroGradient),
+    BinaryOp("BitwiseXor", kIntegers, Binary(ScalarOp::kXor), ZeroGradient),
+    UnaryOp("Invert", kIntegers, Unary(ScalarOp::kNot), ZeroGradient),
     {.name = "Select",
      .inputs = {"condition: bool", "t: T", "e: T"},
      .outputs = {"output: T"},
      .attrs = {{"T", kTensorTypes}},
-     .expand = ExpandSelect},
+     .expand = ExpandSelect,
+     .gradient = SelectGradient},
     {.name = "SelectV2",
      .inputs = {"condition: bool", "t: T", "e: T"},
      .outputs = {"output: T"},
      .attrs = {{"T", kTensorTypes}},
      .expand = [](Expansion& op) -> Values {
        return {Select(op.input(0), op.input(1), op.input(2))};
-     }},
+     },
+     .gradient = SelectGradient},
 });
 
 }  // namespace

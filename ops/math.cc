@@ -1,22 +1,21 @@
 #include "sluice/ops/math.h"
 
-#include <cmath>
 #include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/elementwise.h"
-#include "sluice/ops/primitives/expansion.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/registration.h"
 
 namespace sluice::ir {
 namespace {
 
+using internal::Conjugated;
+
 constexpr DTypeSet kInexact = kFloats | kComplexes;
-constexpr DTypeSet kParts{DType::kFloat32, DType::kFloat64};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Value Signum(const Value& x) {
@@ -31,117 +30,122 @@ Value Rounded(const Value& x) {
   return kIntegers.contains(x.dtype()) ? x : Apply(ScalarOp::kRound, {x});
 }
 
-// The bits of precision of a floating-point or complex dtype.
-int Precision(DType dtype) {
-  if (kHalves.contains(dtype)) return dtype == DType::kFloat16 ? 11 : 8;
-  return dtype == DType::kFloat32 || dtype == DType::kComplex64 ? 24 : 53;
+// That of a real number is flat. That of a complex one turns with it.
+void SignGradient(Backprop& op) {
+  const Output x = op.input(0);
+  if (!kComplexes.contains(x.dtype())) return;
+  const Output across = op.gradient() - (Conj(op.gradient()) * Square(op.output()));
+  op.Give(0, DivNoNan(across, Complex(2 * Abs(x), 0)));
 }
 
-// Casts to a less precise float, toward zero. Where rounding to nearest goes the other way, taking
-// between a half and a whole step off `x` makes it round to the neighbour below.
-Value Truncated(const Value& x, DType dtype) {
-  const Value rounded_up = Abs(Cast(Cast(x, dtype), x.dtype())) > Abs(x);
-  return Cast(Select(rounded_up, x * (1 - std::ldexp(1.0, -Precision(dtype))), x), dtype);
-}
-
-Values ExpandCast(Expansion& op) {
-  const Value& x = op.input(0);
-  const DType dtype = op.attr<DType>("DstT");
-  if (x.dtype() == dtype) return {x};
-  if (x.dtype() == DType::kString || dtype == DType::kString) {
-    throw internal::InvalidArgument("cannot cast ", x.dtype(), " to ", dtype);
-  }
-  if (op.attr<bool>("Truncate") && Precision(dtype) < Precision(x.dtype())) {
-    if (kParts.contains(x.dtype()) && kFloats.contains(dtype)) return {Truncated(x, dtype)};
-    if (x.dtype() == DType::kComplex128 && dtype == DType::kComplex64) {
-      return {Apply(ScalarOp::kComplex, {Truncated(Apply(ScalarOp::kReal, {x}), DType::kFloat32),
-                                         Truncated(Apply(ScalarOp::kImag, {x}), DType::kFloat32)})};
-    }
-  }
-  return {Cast(x, dtype)};
-}
-
-// Applies an operation between complex and real numbers, whose precisions must agree.
-auto KeepingPrecision(ScalarOp scalar_op) {
-  return [scalar_op](Expansion& op) -> Values {
-    const Value result = Apply(scalar_op, {op.inputs().begin(), op.inputs().end()});
-    if (const DType wanted = op.attr<DType>("Tout"); result.dtype() != wanted) {
-      throw internal::InvalidArgument("Tout must be ", result.dtype(), " for an input of ",
-                                      op.input(0).dtype(), ", not ", wanted);
-    }
-    return {result};
+// The rule of a function whose gradient TensorFlow has an op for, which takes the result.
+internal::Rule FromResult(const char* gradient_op) {
+  return [gradient_op](Backprop& op) {
+    op.Give(0, AddOp(gradient_op, {op.output(), op.gradient()}).output());
   };
 }
 
-OpDef ComplexToReal(std::string name, ScalarOp op, const char* input, const char* output) {
-  return {.name = std::move(name),
-          .inputs = {input},
-          .outputs = {output},
-          .attrs = {{"T", kComplexes}, {"Tout", kParts, DType::kFloat32}},
-          .expand = KeepingPrecision(op)};
+// Such an op. `formula` gives the gradient `g` times the slope at the result `y`, and `curvature`
+// the derivative of that slope by `y`.
+OpDef GradientOp(const char* name, Value (*formula)(const Value& y, const Value& g),
+                 Output (*curvature)(const Output& y)) {
+  return {.name = name,
+          .inputs = {"y: T", "dy: T"},
+          .outputs = {"z: T"},
+          .attrs = {{"T", kInexact}},
+          .expand = [formula](Expansion& op) -> Values {
+            const Values inputs = WithSameShape(op.inputs(), "the inputs");
+            const Value y = Conjugate(Widen(inputs[0]));
+            return {Cast(formula(y, Widen(inputs[1])), inputs[0].dtype())};
+          },
+          .gradient =
+              [name, curvature](Backprop& op) {
+                const Output y = Conjugated(op.input(0));
+                if (op.wants(0)) op.Give(0, Conjugated(op.gradient()) * op.input(1) * curvature(y));
+                if (op.wants(1)) op.Give(1, AddOp(name, {y, op.gradient()}).output());
+              }};
 }
 
+OpDef ReciprocalGradientOp(const char* name) {
+  return GradientOp(
+      name, [](const Value& y, const Value& g) { return -g * y * y; },
+      [](const Output& y) { return -2 * y; });
+}
+
+Value UnlessZero(const Value& x, const Value& product) { return Select(Equal(x, 0), 0, product); }
+
 OpDef Classification(std::string name, UnaryFormula formula) {
-  return UnaryOp(std::move(name), kFloats, std::move(formula), "x: T", "y: bool");
+  return UnaryOp(std::move(name), kFloats, std::move(formula), ZeroGradient, "x: T", "y: bool");
 }
 
 const internal::Registration kOps({
-    UnaryOp("Abs", kFloats | kSigned, Unary(ScalarOp::kAbs)),
-    UnaryOp("Sign", kInexact | kSigned, Signum),
-    UnaryOp("Square", kNumbers, [](const Value& x) { return x * x; }),
-    UnaryOp("Sqrt", kInexact, Unary(ScalarOp::kSqrt)),
-    UnaryOp("Rsqrt", kInexact, [](const Value& x) { return 1 / Sqrt(x); }),
-    UnaryOp("Reciprocal", kInexact, [](const Value& x) { return 1 / x; }),
-    UnaryOp("Exp", kInexact, Unary(ScalarOp::kExp)),
-    UnaryOp("Expm1", kInexact, Unary(ScalarOp::kExpm1)),
-    UnaryOp("Log", kInexact, Unary(ScalarOp::kLog)),
-    UnaryOp("Log1p", kInexact, Unary(ScalarOp::kLog1p)),
-    UnaryOp("Sin", kInexact, Unary(ScalarOp::kSin)),
-    UnaryOp("Cos", kInexact, Unary(ScalarOp::kCos)),
-    BinaryOp("Atan2", kFloats, Binary(ScalarOp::kAtan2)),
-    UnaryOp("Tanh", kInexact, Unary(ScalarOp::kTanh)),
-    UnaryOp("Sigmoid", kInexact, [](const Value& x) { return 1 / (1 + Exp(-x)); }),
-    UnaryOp("Erf", kFloats, Unary(ScalarOp::kErf)),
-    UnaryOp("Floor", kFloats, Unary(ScalarOp::kFloor)),
-    UnaryOp("Ceil", kFloats, Unary(ScalarOp::kCeil)),
-    UnaryOp("Rint", kFloats, Rounded),
-    UnaryOp("Round", kFloats | kSigned, Rounded),
+    UnaryOp("Abs", kFloats | kSigned, Unary(ScalarOp::kAbs),
+            Chain([](const Point& p) { return p.g * Sign(p.x); })),
+    UnaryOp("Sign", kInexact | kSigned, Signum, SignGradient),
+    UnaryOp(
+        "Square", kNumbers, [](const Value& x) { return x * x; },
+        Chain([](const Point& p) { return p.g * (2 * p.x); })),
+    UnaryOp("Sqrt", kInexact, Unary(ScalarOp::kSqrt), FromResult("SqrtGrad")),
+    GradientOp(
+        "SqrtGrad", [](const Value& y, const Value& g) { return 0.5 * g / y; },
+        [](const Output& y) { return -0.5 / Square(y); }),
+    UnaryOp(
+        "Rsqrt", kInexact, [](const Value& x) { return 1 / Sqrt(x); }, FromResult("RsqrtGrad")),
+    GradientOp(
+        "RsqrtGrad", [](const Value& y, const Value& g) { return -0.5 * (g * y) * (y * y); },
+        [](const Output& y) { return -1.5 * Square(y); }),
+    UnaryOp(
+        "Reciprocal", kInexact, [](const Value& x) { return 1 / x; }, FromResult("ReciprocalGrad")),
+    UnaryOp(
+        "Inv", kInexact, [](const Value& x) { return 1 / x; }, FromResult("ReciprocalGrad")),
+    ReciprocalGradientOp("ReciprocalGrad"),
+    ReciprocalGradientOp("InvGrad"),
+    UnaryOp("Exp", kInexact, Unary(ScalarOp::kExp),
+            Chain([](const Point& p) { return p.g * p.result; })),
+    UnaryOp("Expm1", kInexact, Unary(ScalarOp::kExpm1),
+            Chain([](const Point& p) { return p.g * Exp(p.x); })),
+    UnaryOp("Log", kInexact, Unary(ScalarOp::kLog),
+            Chain([](const Point& p) { return p.g / p.x; })),
+    UnaryOp("Log1p", kInexact, Unary(ScalarOp::kLog1p),
+            Chain([](const Point& p) { return p.g / (1 + p.x); })),
+    BinaryOp(
+        "Xlogy", kInexact, [](const Value& x, const Value& y) { return UnlessZero(x, x * Log(y)); },
+        Chain([](const Point& p) { return Select(Equal(p.x, 0), 0, p.g * Log(p.y)); },
+              [](const Point& p) { return p.g * Xdivy(p.x, p.y); })),
+    BinaryOp(
+        "Xlog1py", kInexact,
+        [](const Value& x, const Value& y) {
+          return UnlessZero(x, x * Apply(ScalarOp::kLog1p, {y}));
+        },
+        Chain([](const Point& p) { return Select(Equal(p.x, 0), 0, p.g * Log1p(p.y)); },
+              [](const Point& p) { return p.g * Xdivy(p.x, 1 + p.y); })),
+    BinaryOp(
+        "Xdivy", kInexact, [](const Value& x, const Value& y) { return UnlessZero(x, x / y); },
+        Chain([](const Point& p) { return Select(Equal(p.x, 0), 0, p.g / p.y); },
+              [](const Point& p) { return -p.g * Xdivy(p.result, p.y); })),
+    UnaryOp("Tanh", kInexact, Unary(ScalarOp::kTanh), FromResult("TanhGrad")),
+    GradientOp(
+        "TanhGrad", [](const Value& y, const Value& g) { return g * (1 - (y * y)); },
+        [](const Output& y) { return -2 * y; }),
+    UnaryOp(
+        "Sigmoid", kInexact, [](const Value& x) { return 1 / (1 + Exp(-x)); },
+        FromResult("SigmoidGrad")),
+    GradientOp(
+        "SigmoidGrad", [](const Value& y, const Value& g) { return g * y * (1 - y); },
+        [](const Output& y) { return 1 - (2 * y); }),
+    UnaryOp("Floor", kFloats, Unary(ScalarOp::kFloor), ZeroGradient),
+    UnaryOp("Ceil", kFloats, Unary(ScalarOp::kCeil), ZeroGradient),
+    UnaryOp("Rint", kFloats, Rounded, ZeroGradient),
+    UnaryOp("Round", kFloats | kSigned, Rounded, ZeroGradient),
     Classification("IsNan", [](const Value& x) { return !Equal(x, x); }),
     Classification("IsInf", [](const Value& x) { return Equal(Abs(x), kInfinity); }),
     Classification("IsFinite", [](const Value& x) { return Abs(x) < kInfinity; }),
-    {.name = "Cast",
-     .inputs = {"x: SrcT"},
-     .outputs = {"y: DstT"},
-     .attrs = {{"SrcT", kTensorTypes}, {"DstT", kTensorTypes}, {"Truncate", false}},
-     .expand = ExpandCast},
-    {.name = "Complex",
-     .inputs = {"real: T", "imag: T"},
-     .outputs = {"out: Tout"},
-     .attrs = {{"T", kParts}, {"Tout", kComplexes, DType::kComplex64}},
-     .expand = KeepingPrecision(ScalarOp::kComplex)},
-    ComplexToReal("ComplexAbs", ScalarOp::kAbs, "x: T", "y: Tout"),
-    ComplexToReal("Real", ScalarOp::kReal, "input: T", "output: Tout"),
-    ComplexToReal("Imag", ScalarOp::kImag, "input: T", "output: Tout"),
-    UnaryOp("Conj", kComplexes, Conjugate, "input: T", "output: T"),
 });
 
 }  // namespace
 }  // namespace sluice::ir
 
 namespace sluice {
-namespace {
-
-Output RealFunction(std::string_view op, const Operand& x, std::string_view name) {
-  const bool wide = internal::DTypeOf(x) == DType::kComplex128;
-  return AddOp(op, {x}, {{"Tout", wide ? DType::kFloat64 : DType::kFloat32}}, name).output();
-}
-
-}  // namespace
-
-Output Abs(const Operand& x, std::string_view name) {
-  if (kComplexes.contains(internal::DTypeOf(x))) return RealFunction("ComplexAbs", x, name);
-  return AddOp("Abs", {x}, {}, name).output();
-}
 
 Output Sign(const Operand& x, std::string_view name) {
   return AddOp("Sign", {x}, {}, name).output();
@@ -175,12 +179,16 @@ Output Log1p(const Operand& x, std::string_view name) {
   return AddOp("Log1p", {x}, {}, name).output();
 }
 
-Output Sin(const Operand& x, std::string_view name) { return AddOp("Sin", {x}, {}, name).output(); }
+Output Xlogy(const Operand& x, const Operand& y, std::string_view name) {
+  return AddOp("Xlogy", {x, y}, {}, name).output();
+}
 
-Output Cos(const Operand& x, std::string_view name) { return AddOp("Cos", {x}, {}, name).output(); }
+Output Xlog1py(const Operand& x, const Operand& y, std::string_view name) {
+  return AddOp("Xlog1py", {x, y}, {}, name).output();
+}
 
-Output Atan2(const Operand& y, const Operand& x, std::string_view name) {
-  return AddOp("Atan2", {y, x}, {}, name).output();
+Output Xdivy(const Operand& x, const Operand& y, std::string_view name) {
+  return AddOp("Xdivy", {x, y}, {}, name).output();
 }
 
 Output Tanh(const Operand& x, std::string_view name) {
@@ -190,8 +198,6 @@ Output Tanh(const Operand& x, std::string_view name) {
 Output Sigmoid(const Operand& x, std::string_view name) {
   return AddOp("Sigmoid", {x}, {}, name).output();
 }
-
-Output Erf(const Operand& x, std::string_view name) { return AddOp("Erf", {x}, {}, name).output(); }
 
 Output Floor(const Operand& x, std::string_view name) {
   return AddOp("Floor", {x}, {}, name).output();
@@ -219,23 +225,6 @@ Output IsInf(const Operand& x, std::string_view name) {
 
 Output IsFinite(const Operand& x, std::string_view name) {
   return AddOp("IsFinite", {x}, {}, name).output();
-}
-
-Output Cast(const Operand& x, DType dtype, std::string_view name) {
-  return AddOp("Cast", {x}, {{"DstT", dtype}}, name).output();
-}
-
-Output Complex(const Operand& real, const Operand& imag, std::string_view name) {
-  const bool wide = internal::DTypeOf(real, imag) == DType::kFloat64;
-  const DType dtype = wide ? DType::kComplex128 : DType::kComplex64;
-  return AddOp("Complex", {real, imag}, {{"Tout", dtype}}, name).output();
-}
-
-Output Real(const Operand& x, std::string_view name) { return RealFunction("Real", x, name); }
-Output Imag(const Operand& x, std::string_view name) { return RealFunction("Imag", x, name); }
-
-Output Conj(const Operand& x, std::string_view name) {
-  return AddOp("Conj", {x}, {}, name).output();
 }
 
 }  // namespace sluice

@@ -28,17 +28,34 @@ Output Log(const Operand& x, std::string_view name = {});
 Output Expm1(const Operand& x, std::string_view name = {});
 Output Log1p(const Operand& x, std::string_view name = {});
 
+// x * log(y), x * log(1 + y) and x / y, each 0 where x is 0. The operands broadcast.
+Output Xlogy(const Operand& x, const Operand& y, std::string_view name = {});
+Output Xlog1py(const Operand& x, const Operand& y, std::string_view name = {});
+Output Xdivy(const Operand& x, const Operand& y, std::string_view name = {});
+
 // Angles are in radians.
 Output Sin(const Operand& x, std::string_view name = {});
 Output Cos(const Operand& x, std::string_view name = {});
+Output Tan(const Operand& x, std::string_view name = {});
+Output Asin(const Operand& x, std::string_view name = {});
+Output Acos(const Operand& x, std::string_view name = {});
+Output Atan(const Operand& x, std::string_view name = {});
 // The angle of the point (x, y), in [-pi, pi], for floating-point numbers that broadcast.
 Output Atan2(const Operand& y, const Operand& x, std::string_view name = {});
+
+// The hyperbolic sine and cosine, and the inverse hyperbolic functions.
+Output Sinh(const Operand& x, std::string_view name = {});
+Output Cosh(const Operand& x, std::string_view name = {});
+Output Asinh(const Operand& x, std::string_view name = {});
+Output Acosh(const Operand& x, std::string_view name = {});
+Output Atanh(const Operand& x, std::string_view name = {});
 
 // The hyperbolic tangent, and 1 / (1 + e^-x).
 Output Tanh(const Operand& x, std::string_view name = {});
 Output Sigmoid(const Operand& x, std::string_view name = {});
-// The error function of a floating-point number.
+// The error function of a floating-point number, and 1 minus it, which stays accurate near 0.
 Output Erf(const Operand& x, std::string_view name = {});
+Output Erfc(const Operand& x, std::string_view name = {});
 
 // A floating-point number rounded down, up, or to the nearest whole number, with halves going to
 // the even one. Round() is Rint() that also takes signed integers.
@@ -58,9 +75,10 @@ Output Cast(const Operand& x, DType dtype, std::string_view name = {});
 
 // Complex numbers from float32 or float64 parts, which broadcast.
 Output Complex(const Operand& real, const Operand& imag, std::string_view name = {});
-// The parts of a complex number, and its conjugate.
+// The parts of a complex number, its angle in [-pi, pi], and its conjugate.
 Output Real(const Operand& x, std::string_view name = {});
 Output Imag(const Operand& x, std::string_view name = {});
+Output Angle(const Operand& x, std::string_view name = {});
 Output Conj(const Operand& x, std::string_view name = {});
 
 }  // namespace sluice

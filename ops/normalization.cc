@@ -7,12 +7,20 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/arithmetic.h"
+#include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
 
 namespace sluice::ir {
 namespace {
+
+Value ChannelSums(const Value& x, int axis) {
+  std::vector<int> others = AllAxes(x.rank());
+  others.erase(others.begin() + axis);
+  return Reshape(Reduce(ScalarOp::kAdd, x, others), {x.size(axis)});
+}
 
 // The channels of a batch, which vectors are checked against and laid along.
 class Channels {
@@ -46,12 +54,7 @@ class Channels {
 
   // The mean of each channel of `x`, which has the batch's shape.
   Value Means(const Value& x) const {
-    std::vector<int> others;
-    for (int axis = 0; axis < x.rank(); ++axis) {
-      if (axis != axis_) others.push_back(axis);
-    }
-    const Value sums = Reshape(Reduce(ScalarOp::kAdd, x, others), {x.size(axis_)});
-    return sums / x.builder->FromSizes(x.dtype(), {}, {Population()});
+    return ChannelSums(x, axis_) / SizeValue(*x.builder, x.dtype(), Population());
   }
 
  private:
@@ -67,12 +70,28 @@ class Channels {
   int axis_;
 };
 
-Values ExpandBiasAdd(Expansion& op) {
-  const Value& x = op.input(0);
-  RequireRankAtLeast(x, 2, "the input");
+int BiasAxis(const Expansion& op) {
+  RequireRankAtLeast(op.input(0), 2, "the input");
   // The formats have the names for rank 4, whatever the rank.
-  const Channels channels(x, ChannelAxis(op, 4) == 1 ? 1 : x.rank() - 1, op.input(1), "the bias");
+  return ChannelAxis(op, 4) == 1 ? 1 : op.input(0).rank() - 1;
+}
+
+Values ExpandBiasAdd(Expansion& op) {
+  const Channels channels(op.input(0), BiasAxis(op), op.input(1), "the bias");
   return {channels.batch() + channels.Spread(op.input(1))};
+}
+
+Attrs FormatOf(const Backprop& op) {
+  return {{"data_format", op.attr<std::string>("data_format")}};
+}
+
+void BiasAddGradient(Backprop& op) {
+  op.Give(0, op.gradient());
+  if (op.wants(1)) op.Give(1, AddOp("BiasAddGrad", {op.gradient()}, FormatOf(op)).output());
+}
+
+void BiasAddGradGradient(Backprop& op) {
+  op.Give(0, AddOp("BiasAdd", {ZerosLike(op.input(0)), op.gradient()}, FormatOf(op)).output());
 }
 
 struct Statistics {
@@ -99,12 +118,15 @@ Statistics RunningStatistics(const Expansion& op, const Channels& channels,
           ((1 - factor) * old.variance) + (factor * unbiased)};
 }
 
+int BatchNormAxis(const Expansion& op) {
+  const int rank = op.input(0).rank();
+  if (rank == 4 || rank == 5) return ChannelAxis(op, rank);
+  throw internal::InvalidArgument("the input must have rank 4 or 5, not ", rank);
+}
+
 Values ExpandBatchNorm(Expansion& op) {
   const Value& input = op.input(0);
-  if (input.rank() != 4 && input.rank() != 5) {
-    throw internal::InvalidArgument("the input must have rank 4 or 5, not ", input.rank());
-  }
-  const Channels channels(Widen(input), ChannelAxis(op, input.rank()), op.input(1), "the scale");
+  const Channels channels(Widen(input), BatchNormAxis(op), op.input(1), "the scale");
   const Value offset = channels.Checked(op.input(2), "the offset");
   const auto scale_for = [&](const Value& variance) {
     return channels.Checked(op.input(1), "the scale") / Sqrt(variance + op.attr<float>("epsilon"));
@@ -132,18 +154,137 @@ Values ExpandBatchNorm(Expansion& op) {
   return outputs;
 }
 
+Values ExpandBatchNormGrad(Expansion& op) {
+  const int axis = BatchNormAxis(op);
+  const Values batches = WithSameShape({op.input(0), op.input(1)}, "the input and its gradient");
+  const Channels channels(Widen(batches[1]), axis, op.input(2), "the scale");
+  const Statistics used = GivenStatistics(op, channels);
+  const Value centered = channels.batch() - channels.Spread(used.mean);
+  const Value inverse = 1 / Sqrt(used.variance + op.attr<float>("epsilon"));
+  Value g = Reshape(Widen(batches[0]), centered.shape());
+  const Value for_offset = ChannelSums(g, axis);
+  const Value for_scale = ChannelSums(g * centered, axis) * inverse;
+  if (op.attr<bool>("is_training")) {
+    const Value count = SizeValue(op.builder(), DType::kFloat32, channels.Population());
+    g = g - channels.Spread(for_offset / count) -
+        (centered * channels.Spread(for_scale * inverse / count));
+  }
+  const Value for_x = g * channels.Spread(channels.Checked(op.input(2), "the scale") * inverse);
+  const Value unused = ZerosOf(for_scale, {0});
+  return {Cast(for_x, batches[0].dtype()), for_scale, for_offset, unused, unused};
+}
+
+// Channels, for the formulas that are differentiated where TensorFlow has no op for the gradient.
+class ChannelOps {
+ public:
+  explicit ChannelOps(const Backprop& op) : epsilon_(op.attr<float>("epsilon")) {
+    const auto& format = op.attr<std::string>("data_format");
+    for (int axis = 0; axis < std::ssize(format); ++axis) {
+      shape_.push_back(format[axis] == 'C' ? -1 : 1);
+      if (format[axis] != 'C') others_.push_back(axis);
+    }
+  }
+
+  Output Spread(const Output& vector) const { return Reshape(vector, shape_); }
+  Output Sums(const Output& x) const { return ReduceSum(x, {.axes = others_}); }
+  Output Means(const Output& x) const { return ReduceMean(x, {.axes = others_}); }
+  Output InverseDeviation(const Output& variance) const { return Rsqrt(variance + epsilon_); }
+
+ private:
+  float epsilon_;
+  std::vector<int> shape_;
+  std::vector<int> others_;
+};
+
+std::vector<Output> BatchNormFormula(const Backprop& op, const std::vector<Output>& in) {
+  const ChannelOps channels(op);
+  const Output x = Cast(in[0], DType::kFloat32);
+  const bool training = op.attr<bool>("is_training");
+  const Output mean = training ? channels.Means(x) : in[3];
+  const Output centered = x - channels.Spread(mean);
+  const Output variance = training ? channels.Means(Square(centered)) : in[4];
+  const Output y = (centered * channels.Spread(in[1] * channels.InverseDeviation(variance))) +
+                   channels.Spread(in[2]);
+  std::vector<Output> out = {Cast(y, in[0].dtype()), mean, variance, mean, variance};
+  if (!training) return out;
+  const Output count = Cast(FloorDiv(NumElements(x), NumElements(mean)), DType::kFloat32);
+  out[2] = variance * count / Maximum(count - 1, 1);
+  if (const float factor = op.attr<float>("exponential_avg_factor"); factor != 1) {
+    for (const int i : {1, 2}) out[i] = ((1 - factor) * in[i + 2]) + (factor * out[i]);
+  }
+  return out;
+}
+
+void BatchNormGradient(Backprop& op) {
+  bool needs_statistics = !op.attr<bool>("is_training") && (op.wants(3) || op.wants(4));
+  for (int i = 1; i < 5; ++i) needs_statistics |= op.arriving(i).has_value();
+  if (needs_statistics) {
+    internal::DifferentiateFormula(op, [&](const auto& in) { return BatchNormFormula(op, in); });
+    return;
+  }
+  const bool training = op.attr<bool>("is_training");
+  const Operation gradients =
+      AddOp("FusedBatchNormGradV3",
+            {op.gradient(), op.input(0), op.input(1), training ? op.output(3) : op.input(3),
+             training ? op.output(4) : op.input(4), op.output(op.output_count() - 1)},
+            {{"epsilon", op.attr<float>("epsilon")},
+             {"data_format", op.attr<std::string>("data_format")},
+             {"is_training", training}});
+  for (int i = 0; i < 3; ++i) op.Give(i, gradients.output(i));
+}
+
+void BatchNormGradGradient(Backprop& op) {
+  internal::DifferentiateFormula(op, [&](const std::vector<Output>& in) -> std::vector<Output> {
+    const ChannelOps channels(op);
+    const Output g = Cast(in[0], DType::kFloat32);
+    const Output inverse = channels.Spread(channels.InverseDeviation(in[4]));
+    const Output normal = (Cast(in[1], DType::kFloat32) - channels.Spread(in[3])) * inverse;
+    Output direct = g;
+    if (op.attr<bool>("is_training")) {
+      direct = g - channels.Spread(channels.Means(g)) -
+               (normal * channels.Spread(channels.Means(g * normal)));
+    }
+    return {Cast(direct * inverse * channels.Spread(in[2]), in[0].dtype()),
+            channels.Sums(g * normal), channels.Sums(g)};
+  });
+}
+
+std::vector<AttrDef> BatchNormAttrs(int version) {
+  std::vector<AttrDef> attrs = {{"T", version == 1 ? DType::kFloat32 : kHalves | DType::kFloat32},
+                                {"epsilon", 1e-4F},
+                                {"data_format", std::string("NHWC")},
+                                {"is_training", true}};
+  if (version > 1) attrs.emplace_back("U", DTypeSet(DType::kFloat32));
+  return attrs;
+}
+
+OpDef BatchNormGrad(std::string name, int version) {
+  const std::string dtype = version == 1 ? ": T" : ": U";
+  const auto arg = [&](const std::string& called, const char* rank = "") {
+    return ArgDef((called + dtype + rank).c_str());
+  };
+  OpDef def{.name = std::move(name),
+            .inputs = {"y_backprop: T", "x: T", "scale: float32 rank 1",
+                       arg("reserve_space_1", " rank 1"), arg("reserve_space_2", " rank 1")},
+            .outputs = {"x_backprop: T", arg("scale_backprop"), arg("offset_backprop"),
+                        arg(version < 3 ? "reserve_space_3" : "reserve_space_4"),
+                        arg(version < 3 ? "reserve_space_4" : "reserve_space_5")},
+            .attrs = BatchNormAttrs(version),
+            .expand = ExpandBatchNormGrad,
+            .gradient = BatchNormGradGradient};
+  if (version == 3) def.inputs.push_back(arg("reserve_space_3"));
+  return def;
+}
+
 OpDef BatchNorm(std::string name, int version) {
   OpDef def{.name = std::move(name),
             .inputs = {version < 3 ? "x: T rank 4" : "x: T"},
             .outputs = {"y: T"},
-            .attrs = {{"T", version == 1 ? DType::kFloat32 : kHalves | DType::kFloat32},
-                      {"epsilon", 1e-4F},
-                      {"exponential_avg_factor", 1.F},
-                      {"data_format", std::string("NHWC")},
-                      {"is_training", true}},
-            .expand = ExpandBatchNorm};
+            .attrs = BatchNormAttrs(version),
+            .expand = ExpandBatchNorm,
+            .gradient = BatchNormGradient};
+  def.attrs.emplace_back("exponential_avg_factor", 1.F);
   const std::string dtype = version == 1 ? ": T" : ": U";
-  if (version > 1) def.attrs.emplace_back("U", DTypeSet(DType::kFloat32));
   for (const char* input : {"scale", "offset", "mean", "variance"}) {
     def.inputs.emplace_back((input + dtype + " rank 1").c_str());
   }
@@ -160,10 +301,20 @@ const internal::Registration kOps({
      .inputs = {"value: T", "bias: T rank 1"},
      .outputs = {"output: T"},
      .attrs = {{"T", kNumbers}, {"data_format", std::string("NHWC")}},
-     .expand = ExpandBiasAdd},
+     .expand = ExpandBiasAdd,
+     .gradient = BiasAddGradient},
+    {.name = "BiasAddGrad",
+     .inputs = {"out_backprop: T"},
+     .outputs = {"output: T"},
+     .attrs = {{"T", kNumbers}, {"data_format", std::string("NHWC")}},
+     .expand = [](Expansion& op) -> Values { return {ChannelSums(op.input(0), BiasAxis(op))}; },
+     .gradient = BiasAddGradGradient},
     BatchNorm("FusedBatchNorm", 1),
     BatchNorm("FusedBatchNormV2", 2),
     BatchNorm("FusedBatchNormV3", 3),
+    BatchNormGrad("FusedBatchNormGrad", 1),
+    BatchNormGrad("FusedBatchNormGradV2", 2),
+    BatchNormGrad("FusedBatchNormGradV3", 3),
 });
 
 }  // namespace

@@ -15,11 +15,35 @@ Output Tile(const Operand& x, const Operand& multiples, std::string_view name = 
 // Reverses the order of the elements along each of `axes`, a vector.
 Output Reverse(const Operand& x, const Operand& axes, std::string_view name = {});
 
+struct SequenceOptions {
+  int batch_axis = 0;
+  int time_axis = 1;
+  std::string_view name;
+};
+
+// Reverses the first `lengths[i]` steps of sequence i, and leaves the rest where they are.
+Output ReverseSequence(const Operand& x, const Operand& lengths,
+                       const SequenceOptions& options = {});
+
+// Moves the entries along `axes` forward by `shifts`, and those that fall off the end to the start.
+// Both are scalars, or vectors of one length.
+Output Roll(const Operand& x, const Operand& shifts, const Operand& axes,
+            std::string_view name = {});
+
 // Adds zeros around `x`: `amounts` has a row {before, after} for each axis.
 Output Pad(const Operand& x, const Operand& amounts, std::string_view name = {});
 // The same with the scalar `value` in place of zeros.
 Output PadWith(const Operand& x, const Operand& amounts, const Operand& value,
                std::string_view name = {});
+
+struct MirrorOptions {
+  // Whether [1, 2, 3] goes on as 3, 2... and not as 2, 1.
+  bool repeat_edge = false;
+  std::string_view name;
+};
+
+// The same with the mirror image of `x`, which must have enough entries.
+Output MirrorPad(const Operand& x, const Operand& amounts, const MirrorOptions& options = {});
 
 // Pads the axes after the first, one for each entry of `block`, and cuts them into blocks of that
 // shape. The elements at each position within a block become a batch of their own, and those

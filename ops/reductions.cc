@@ -11,9 +11,13 @@
 
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/filling.h"
+#include "sluice/ops/gradient_rules.h"
+#include "sluice/ops/partitioning.h"
 #include "sluice/ops/primitives/arithmetic.h"
+#include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
+#include "sluice/ops/scans.h"
 #include "sluice/ops/shapes.h"
 
 namespace sluice::ir {
@@ -36,8 +40,79 @@ Value Mean(const Value& x, const std::vector<int>& axes) {
   return Cast(sum / x.builder->FromSizes(sum.dtype(), {}, {count}), x.dtype());
 }
 
+// `reduced`, which has the shape of the result of `op`, with the reduced axes kept.
+Output WithAxesKept(const Backprop& op, const Output& reduced) {
+  if (op.attr<bool>("keep_dims")) return reduced;
+  const Output x = op.input(0);
+  const auto axes = internal::KnownIntegers(op.input(1));
+  if (axes && x.shape().has_rank()) {
+    Output kept = reduced;
+    const int rank = x.shape().rank();
+    if (std::ssize(*axes) == rank) return reduced;
+    for (int axis = 0; axis < rank; ++axis) {
+      const auto is_it = [&](std::int64_t given) { return CheckedAxis(given, rank) == axis; };
+      if (std::ranges::any_of(*axes, is_it)) kept = ExpandDims(kept, axis);
+    }
+    return kept;
+  }
+  const Output rank = RankOf(x);
+  const Output listed = Cast(op.input(1), DType::kInt32) % Maximum(rank, 1);
+  return Reshape(reduced, DynamicStitch({Range(0, rank), listed}, {ShapeOf(x), OnesLike(listed)}));
+}
+
+Output Spread(const Backprop& op, const Output& reduced) {
+  return BroadcastTo(WithAxesKept(op, reduced), internal::ShapeVector(op.input(0)));
+}
+
+void SumGradient(Backprop& op) { op.Give(0, Spread(op, op.gradient())); }
+
+void MeanGradient(Backprop& op) {
+  const auto count = [](const Output& x) {
+    return ReduceProd(Cast(internal::ShapeVector(x), DType::kInt64));
+  };
+  const Output terms = FloorDiv(count(op.input(0)), Maximum(count(op.output()), 1));
+  // A count may be too large for a half, where its reciprocal is not too small.
+  const Output share = Cast(Reciprocal(Cast(terms, DType::kFloat64)), op.output().dtype());
+  op.Give(0, Spread(op, op.gradient() * share));
+}
+
+// Equal extremes share the gradient.
+void ExtremeGradient(Backprop& op) {
+  const Output x = op.input(0);
+  const Output is_extreme = Cast(Equal(x, WithAxesKept(op, op.output())), x.dtype());
+  const Output ties = ReduceSum(is_extreme, {.axes = op.input(1), .keep_dims = true});
+  op.Give(0, is_extreme * (WithAxesKept(op, op.gradient()) / ties));
+}
+
+// The product of the other factors. Dividing would fail for zeros, so it is that of the factors
+// before times that of those after.
+void ProdGradient(Backprop& op) {
+  const Output x = internal::Conjugated(op.input(0));
+  const Output rank = RankOf(x);
+  const Output axes = Reshape(Cast(op.input(1), DType::kInt32), {-1}) % Maximum(rank, 1);
+  // The other axes keep their order, after the reduced ones.
+  const Output all = Range(0, rank);
+  const Output reduced_before =
+      ReduceSum(Cast(axes < ExpandDims(all, 1), DType::kInt32), {.axes = 1});
+  const Output count = NumElements(axes);
+  const Output places = DynamicStitch({all, axes}, {count + all - reduced_before, Range(0, count)});
+  const Output moved = Transpose(x, InvertPermutation(places));
+  const Output shape = ShapeOf(moved);
+  const Output factors = Reshape(
+      moved, Stack({ReduceProd(shape[Slice{.end = count}]), ReduceProd(shape[Slice{count}])}));
+  const Output others = Cumprod(factors, {.exclusive = true}) *
+                        Cumprod(factors, {.exclusive = true, .reverse = true});
+  op.Give(0, WithAxesKept(op, op.gradient()) * Transpose(Reshape(others, shape), places));
+}
+
+Values ExpandL2Loss(Expansion& op) {
+  const Value x = Widen(op.input(0));
+  return {Cast(0.5 * Reshape(Reduce(ScalarOp::kAdd, x * x, AllAxes(x.rank())), {}),
+               op.input(0).dtype())};
+}
+
 // A reduction of bools has no attribute T, so `dtypes` is empty for one.
-OpDef Reduction(std::string name, DTypeSet dtypes, Combination combine) {
+OpDef Reduction(std::string name, DTypeSet dtypes, Combination combine, internal::Rule gradient) {
   OpDef def{.name = std::move(name),
             .inputs = {dtypes.empty() ? "input: bool" : "input: T", "reduction_indices: Tidx"},
             .outputs = {dtypes.empty() ? "output: bool" : "output: T"},
@@ -50,7 +125,8 @@ OpDef Reduction(std::string name, DTypeSet dtypes, Combination combine) {
               if (op.attr<bool>("keep_dims")) return {result};
               for (; !axes.empty(); axes.pop_back()) result = RemoveAxis(result, axes.back());
               return {result};
-            }};
+            },
+            .gradient = std::move(gradient)};
   if (!dtypes.empty()) def.attrs.emplace_back("T", dtypes);
   return def;
 }
@@ -71,10 +147,9 @@ Values ExpandArgExtreme(Expansion& op, ScalarOp extreme) {
   }
   const bool is_short = count.max() <= std::numeric_limits<std::int32_t>::max();
   const DType dtype = is_short ? DType::kInt32 : DType::kInt64;
-  Sizes line(x.rank(), 1);
-  line[axis] = count;
+
   const Value candidates =
-      Select(Equal(x, Reduce(extreme, x, {axis})), Reshape(builder.Iota(dtype, count), line),
+      Select(Equal(x, Reduce(extreme, x, {axis})), IotaAlong(builder, dtype, count, axis, x.rank()),
              builder.FromSizes(dtype, {}, {count}));
   const Value first = Reduce(ScalarOp::kMin, candidates, {axis});
   return {RemoveAxis(Cast(first, op.attr<DType>("output_type")), axis)};
@@ -87,19 +162,26 @@ OpDef ArgExtreme(std::string name, ScalarOp extreme) {
           .attrs = {{"T", kReals | DType::kBool},
                     {"Tidx", kIndices | DType::kInt16, DType::kInt32},
                     {"output_type", kIndices | DType::kInt16 | DType::kUint16, DType::kInt64}},
-          .expand = [extreme](Expansion& op) { return ExpandArgExtreme(op, extreme); }};
+          .expand = [extreme](Expansion& op) { return ExpandArgExtreme(op, extreme); },
+          .gradient = ZeroGradient};
 }
 
 const internal::Registration kOps({
-    Reduction("Sum", kNumbers, With(ScalarOp::kAdd)),
-    Reduction("Prod", kNumbers, With(ScalarOp::kMul)),
-    Reduction("Mean", kNumbers, Mean),
-    Reduction("Max", kReals, With(ScalarOp::kMax)),
-    Reduction("Min", kReals, With(ScalarOp::kMin)),
-    Reduction("All", {}, With(ScalarOp::kAnd)),
-    Reduction("Any", {}, With(ScalarOp::kOr)),
+    Reduction("Sum", kNumbers, With(ScalarOp::kAdd), SumGradient),
+    Reduction("Prod", kNumbers, With(ScalarOp::kMul), ProdGradient),
+    Reduction("Mean", kNumbers, Mean, MeanGradient),
+    Reduction("Max", kReals, With(ScalarOp::kMax), ExtremeGradient),
+    Reduction("Min", kReals, With(ScalarOp::kMin), ExtremeGradient),
+    Reduction("All", {}, With(ScalarOp::kAnd), ZeroGradient),
+    Reduction("Any", {}, With(ScalarOp::kOr), ZeroGradient),
     ArgExtreme("ArgMax", ScalarOp::kMax),
     ArgExtreme("ArgMin", ScalarOp::kMin),
+    {.name = "L2Loss",
+     .inputs = {"t: T"},
+     .outputs = {"output: T"},
+     .attrs = {{"T", kFloats}},
+     .expand = ExpandL2Loss,
+     .gradient = [](Backprop& op) { op.Give(0, op.gradient() * op.input(0)); }},
 });
 
 }  // namespace

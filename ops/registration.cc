@@ -31,6 +31,8 @@ ir::Value StandIn(ir::Builder& builder, const TensorType& type, int rank) {
   return builder.FromSizes(type.dtype, shape, elements);
 }
 
+}  // namespace
+
 void InferFromExpansion(Node& node) {
   ir::SizeTable sizes;
   ir::Builder builder(sizes, [](ir::Size /*size*/) -> std::int64_t { throw NotKnownYet(); });
@@ -64,8 +66,6 @@ void InferFromExpansion(Node& node) {
     }
   }
 }
-
-}  // namespace
 
 Registration::Registration(std::vector<OpDef> ops) {
   for (OpDef& op : ops) {

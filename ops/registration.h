@@ -19,6 +19,10 @@ struct Registration {
   explicit Registration(std::vector<OpDef> ops);
 };
 
+// That shape rule, for an op whose own adds to it. It leaves the shapes unknown if the rank of an
+// input is.
+void InferFromExpansion(Node& node);
+
 }  // namespace sluice::internal
 
 #endif  // SLUICE_OPS_REGISTRATION_H_

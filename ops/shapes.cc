@@ -9,7 +9,10 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/arithmetic.h"
+#include "sluice/ops/elementwise.h"
 #include "sluice/ops/filling.h"
+#include "sluice/ops/gradient_rules.h"
+#include "sluice/ops/partitioning.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
 
@@ -98,6 +101,25 @@ Values ExpandTranspose(Expansion& op) {
   return {Transpose(x, AxesFrom(WithSize(op.input(1), 0, x.rank()), x.rank()))};
 }
 
+// Input 1 tells the result's shape even where the rank of input 0 is unknown.
+void InferFromTarget(Node& node) {
+  internal::InferFromExpansion(node);
+  const TensorType& target = node.inputs[1].type();
+  if (node.outputs[0].shape.has_rank() || target.shape.rank() != 1) return;
+  if (target.shape[0] == Shape::kOpen || target.shape[0] > Shape::kMaxRank) return;
+  std::vector<std::int64_t> dims(target.shape[0], Shape::kOpen);
+  for (std::size_t i = 0; i < target.elements.size(); ++i) {
+    dims[i] = std::max(target.elements[i].value_or(Shape::kOpen), Shape::kOpen);
+  }
+  node.outputs[0].shape = dims;
+}
+
+void TransposeGradient(Backprop& op) {
+  const Output order =
+      op.input(1) % Maximum(NumElements(op.input(1), {.dtype = op.input(1).dtype()}), 1);
+  op.Give(0, AddOp(op.operation().op(), {op.gradient(), InvertPermutation(order)}).output());
+}
+
 const AttrDef kAnyT("T", kTensorTypes);
 const AttrDef kOutType("out_type", kIndices, DType::kInt32);
 
@@ -106,53 +128,73 @@ const internal::Registration kOps({
      .inputs = {"input: T"},
      .outputs = {"output: out_type rank 1"},
      .attrs = {kAnyT, kOutType},
-     .expand = ExpandShapes},
+     .expand = ExpandShapes,
+     .gradient = ZeroGradient},
     {.name = "ShapeN",
      .inputs = {"input: N * T"},
      .outputs = {"output: N * out_type rank 1"},
      .attrs = {kAnyT, kOutType},
-     .expand = ExpandShapes},
+     .expand = ExpandShapes,
+     .gradient = ZeroGradient},
     {.name = "Size",
      .inputs = {"input: T"},
      .outputs = {"output: out_type rank 0"},
      .attrs = {kAnyT, kOutType},
      .expand = [](Expansion& op) -> Values {
        return {op.builder().FromSizes(op.attr<DType>("out_type"), {}, {op.input(0).count()})};
-     }},
+     },
+     .gradient = ZeroGradient},
     {.name = "Rank",
      .inputs = {"input: T"},
      .outputs = {"output: int32 rank 0"},
      .attrs = {kAnyT},
-     .expand = [](Expansion& op) -> Values { return {op.builder().Constant(op.input(0).rank())}; }},
+     .expand = [](Expansion& op) -> Values { return {op.builder().Constant(op.input(0).rank())}; },
+     .gradient = ZeroGradient},
     {.name = "Reshape",
      .inputs = {"tensor: T", "shape: Tshape"},
      .outputs = {"output: T"},
      .attrs = {kAnyT, {"Tshape", kIndices, DType::kInt32}},
-     .expand = ExpandReshape},
+     .expand = ExpandReshape,
+     .infer = InferFromTarget,
+     .gradient = internal::ReshapeGradient},
     {.name = "ExpandDims",
      .inputs = {"input: T", "dim: Tdim"},
      .outputs = {"output: T"},
      .attrs = {kAnyT, {"Tdim", kIndices, DType::kInt32}},
      .expand = [](Expansion& op) -> Values {
        return {InsertAxis(op.input(0), AxisFrom(op.input(1), op.input(0).rank() + 1))};
-     }},
+     },
+     .gradient = internal::ReshapeGradient},
     {.name = "Squeeze",
      .inputs = {"input: T"},
      .outputs = {"output: T"},
      .attrs = {kAnyT, {"squeeze_dims", std::vector<std::int64_t>()}},
-     .expand = ExpandSqueeze},
+     .expand = ExpandSqueeze,
+     .gradient = internal::ReshapeGradient},
     {.name = "Transpose",
      .inputs = {"x: T", "perm: Tperm rank 1"},
      .outputs = {"y: T"},
      .attrs = {kAnyT, {"Tperm", kIndices, DType::kInt32}},
-     .expand = ExpandTranspose},
+     .expand = ExpandTranspose,
+     .gradient = TransposeGradient},
+    {.name = "ConjugateTranspose",
+     .inputs = {"x: T", "perm: Tperm rank 1"},
+     .outputs = {"y: T"},
+     .attrs = {kAnyT, {"Tperm", kIndices, DType::kInt32}},
+     .expand = [](Expansion& op) -> Values { return {Conjugate(ExpandTranspose(op)[0])}; },
+     .gradient = TransposeGradient},
     {.name = "BroadcastTo",
      .inputs = {"input: T", "shape: Tidx rank 1"},
      .outputs = {"output: T"},
      .attrs = {kAnyT, {"Tidx", kIndices, DType::kInt32}},
      .expand = [](Expansion& op) -> Values {
        return {BroadcastTo(op.input(0), ShapeFrom(op.input(1)))};
-     }},
+     },
+     .infer = InferFromTarget,
+     .gradient =
+         [](Backprop& op) {
+           op.Give(0, internal::Unbroadcast(op.gradient(), op.input(0), op.output()));
+         }},
 });
 
 }  // namespace

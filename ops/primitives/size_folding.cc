@@ -125,6 +125,18 @@ struct Folder {
     return result;
   }
 
+  // Only replacing entries of a vector, as in inverting a permutation.
+  Folded operator()(const prim::Scatter& scatter) const {
+    if (scatter.op != ScalarOp::kCast || instruction.inputs[0].shape[1] != 1) return std::nullopt;
+    Sizes result = inputs[0];
+    for (std::size_t i = 0; i < inputs[1].size(); ++i) {
+      const std::optional<std::int64_t> position = inputs[1][i].constant();
+      if (!position) return std::nullopt;
+      if (*position >= 0 && *position < std::ssize(result)) result[*position] = inputs[2][i];
+    }
+    return result;
+  }
+
   // Only from a vector, as in picking sizes out of a shape.
   Folded operator()(const prim::Gather& /*gather*/) const {
     if (instruction.inputs[0].shape[2] != std::ssize(inputs[0])) return std::nullopt;
