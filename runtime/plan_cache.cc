@@ -35,10 +35,10 @@ std::shared_ptr<const CompiledPlan> PlanCache::Get(PlanQuery& query) {
   compiled->editions = query.editions;
   compiled->pattern = query.answers.empty() ? PatternOf(subgraph_, query) : query.pattern;
   compiled->answers = query.answers;
-  compiled->module = compiler::Compile(subgraph_, *compiled->pattern, query.answers, *host_);
+  compiled->module = compiler::Compile(subgraph_, *compiled->pattern, query.answers, placement_);
   compiled->plan = std::make_unique<executor::Plan>(
       compiled->module.program, *compiled->module.sizes,
-      [this](const Node* node) -> Device& { return placement_.DeviceOf(node); });
+      [this](int device) -> Device& { return placement_.devices()[device]; });
   compiled->pattern->Match(query.arguments, query.symbols);
 
   if (plans_.size() == kCapacity) plans_.erase(plans_.begin());

@@ -49,10 +49,8 @@ class PlanCache {
  public:
   static constexpr std::size_t kCapacity = 64;
 
-  PlanCache(compiler::Subgraph subgraph, const compiler::PlacementPolicy& policy, std::ostream* log)
-      : subgraph_(std::move(subgraph)),
-        placement_(subgraph_, policy, log),
-        host_(policy.devices.front()) {}
+  PlanCache(compiler::Subgraph subgraph, const compiler::PlacementPolicy& policy)
+      : subgraph_(std::move(subgraph)), placement_(subgraph_, policy) {}
 
   const compiler::Subgraph& subgraph() const { return subgraph_; }
   const compiler::Placement& placement() const { return placement_; }
@@ -63,7 +61,6 @@ class PlanCache {
  private:
   compiler::Subgraph subgraph_;
   compiler::Placement placement_;
-  Device* host_;
   std::mutex mutex_;
   std::vector<std::shared_ptr<const CompiledPlan>> plans_;
 };

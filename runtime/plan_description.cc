@@ -130,13 +130,14 @@ class Describer {
         if (writers.contains(input.buffer)) inputs.insert(writers[input.buffer]);
       }
       for (const ir::View& output : instruction.outputs) writers[output.buffer] = number;
-      Profile::Step step{.kernel = ir::NameOf(instruction.primitive),
-                         .device = executor::RunsOnDevice(instruction)
-                                       ? placement_->DeviceOf(instruction.node).name()
-                                       : "host",
-                         .nodes = Shares(instruction, origins.Of(instruction)),
-                         .parent = parent,
-                         .inputs = {inputs.begin(), inputs.end()}};
+      Profile::Step step{
+          .kernel = ir::NameOf(instruction.primitive),
+          .device = executor::RunsOnDevice(instruction) || instruction.device != ir::kHost
+                        ? placement_->devices()[instruction.device].name()
+                        : "host",
+          .nodes = Shares(instruction, origins.Of(instruction)),
+          .parent = parent,
+          .inputs = {inputs.begin(), inputs.end()}};
       for (const Profile::Share& share : step.nodes) {
         Raise(*profile_, share.node, step.nodes.size() == 1 ? Fate::kAlone : Fate::kFused);
       }

@@ -117,7 +117,9 @@ void Recorder::Run(const PlanCache& plans, const std::shared_ptr<const CompiledP
 
 void Recorder::StartSegment(const executor::Segment& segment, const executor::Binding& binding) {
   std::size_t& largest = running_->arena_bytes[&segment];
-  const std::size_t bytes = std::max(largest, binding.arena.bytes + binding.scratch_bytes);
+  std::size_t needed = 0;
+  for (const auto& [arena, scratch_bytes] : binding.areas) needed += arena.bytes + scratch_bytes;
+  const std::size_t bytes = std::max(largest, needed);
   profile_->arena_bytes += bytes - largest;
   largest = bytes;
 }

@@ -14,6 +14,7 @@
 #include "sluice/graph/op_def.h"
 #include "sluice/runtime/cpu/flush_denormals.h"
 #include "sluice/runtime/executor/frame.h"
+#include "sluice/runtime/executor/instruction_traits.h"
 #include "sluice/runtime/recorder.h"
 
 namespace sluice::internal {
@@ -64,9 +65,9 @@ struct Runner::Instance {
 
 class Runner::Locks {
  public:
-  explicit Locks(const std::vector<Variable>& variables) : variables_(variables) {
-    for (const auto& [slot, is_written] : variables_) {
-      is_written ? slot->lock.lock() : slot->lock.lock_shared();
+  Locks(const std::vector<Variable>& variables, bool exclusive) : variables_(variables) {
+    for (const auto& [slot, is_written, home] : variables_) {
+      is_written || exclusive ? slot->lock.lock() : slot->lock.lock_shared();
     }
   }
   Locks(const Locks&) = delete;
@@ -79,6 +80,14 @@ class Runner::Locks {
   std::span<const Variable> variables_;
 };
 
+inline bool Runner::IsAway(const Variable& variable) const {
+  const auto& [slot, is_written, home] = variable;
+  if (!slot->value || slot->value->space() == home) return false;
+  // What a plan folds is read on the host, and goes to the GPU with the other constants.
+  const bool is_folded = !query_.editions.empty() && slot->edition != 0 && !is_written;
+  return !is_folded && executor::kGpuTypes.contains(slot->value->dtype());
+}
+
 Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
   for (const auto& [name, declaration] : plans.subgraph().variables) {
     VariableStore::Slot& slot = store[name];
@@ -86,6 +95,11 @@ Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
     if (!declaration->def->initial_state) continue;
     const std::scoped_lock lock(slot.lock);
     if (!slot.value) slot.value = declaration->def->initial_state(*declaration);
+  }
+  const compiler::Placement& placement = plans.placement();
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    const int device = placement.DeviceOf(plans.subgraph().variables[i].declaration);
+    variables_[i].home = placement.devices()[device].space();
   }
   arguments_.resize(plans.subgraph().request.feeds.size() + variables_.size());
   query_.arguments = arguments_;
@@ -98,11 +112,17 @@ void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches) {
   const cpu::FlushDenormals mode;
   // Only a plan tells which variables are written, and only their values tell which plan. So a run
   // that finds it holds too weak a lock starts again.
-  for (bool is_locked = false; !is_locked;) {
-    const Locks locks(variables_);
+  for (bool is_locked = false, moves = false; !is_locked;) {
+    const Locks locks(variables_, moves);
+    if (std::ranges::any_of(variables_, [&](const Variable& v) { return IsAway(v); })) {
+      if (!std::exchange(moves, true)) continue;
+      for (const Variable& variable : variables_) {
+        if (IsAway(variable)) variable.slot->value = variable.slot->value->In(variable.home);
+      }
+    }
     auto argument = arguments_.begin();
     for (const Tensor& feed : feeds) *argument++ = &feed;
-    for (const auto& [slot, is_written] : variables_)
+    for (const auto& [slot, is_written, home] : variables_)
       *argument++ = slot->value ? &*slot->value : nullptr;
 
     for (std::size_t i = 0; i < variables_.size(); ++i) {
@@ -127,7 +147,7 @@ Runner::Instance& Runner::Resolve() {
     Instance& instance = Next();
     for (int i = 0; i < std::ssize(query_.symbols); ++i) instance.sizes.Set(i, query_.symbols[i]);
     for (std::size_t i = 0; i < arguments_.size(); ++i) {
-      if (arguments_[i] != nullptr) instance.frame.SetParameter(i, arguments_[i]->data());
+      if (arguments_[i] != nullptr) instance.frame.SetParameter(i, arguments_[i]->address());
     }
     if (!instance.compiled->module.is_probe) return instance;
     instance.frame.SetResult(0, instance.answer);

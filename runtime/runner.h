@@ -30,9 +30,13 @@ class Runner {
     VariableStore::Slot* slot;
     // Whether any plan so far has written it.
     bool is_written = false;
+    // The memory that the plans expect it in.
+    MemorySpace* home = nullptr;
   };
   class Locks;
 
+  // Whether a restore, or a Session that shares the store, has left it in other memory.
+  bool IsAway(const Variable& variable) const;
   // The plan for the arguments, with its parameters set. It runs any probes that this takes.
   Instance& Resolve();
   Instance& Next();

@@ -62,6 +62,8 @@ std::vector<Tensor> PreparedCall::operator()(std::span<const Tensor> feeds) cons
   return call_->Run(feeds);
 }
 
+std::vector<NodePlacement> PreparedCall::placement() const { return call_->placement(); }
+
 VariableStore::VariableStore() : values_(std::make_shared<internal::VariableStore>()) {}
 
 Session::Session(const Graph& graph, const SessionOptions& options)
@@ -98,7 +100,8 @@ std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
 PreparedCall Session::Prepare(const Signature& signature) const {
   const Graph& graph = state().graph();
   CallKey key{.fetches = ResolveAll(graph, signature.fetches),
-              .targets = ResolveAll(graph, signature.targets)};
+              .targets = ResolveAll(graph, signature.targets),
+              .keep_on_device = signature.keep_on_device};
   for (const Endpoint& feed : signature.feeds) key.feeds.push_back(ResolveFeed(graph, feed));
   return PreparedCall(state_->NewCall(key));
 }

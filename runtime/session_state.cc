@@ -20,6 +20,20 @@ namespace {
 constexpr std::size_t kCallsCached = 128;
 constexpr int kMaxThreads = 4096;
 
+compiler::DeviceList::Gpus FindGpus(bool /*allow_tf32*/) { return {}; }
+
+std::vector<NodePlacement> PlacementOf(const PlanCache& plans) {
+  const compiler::Placement& placement = plans.placement();
+  std::vector<NodePlacement> entries;
+  const auto add = [&](const Node* node) {
+    entries.push_back({node->name, node->op, placement.devices()[placement.DeviceOf(node)].name(),
+                       placement.ReasonFor(node)});
+  };
+  std::ranges::for_each(plans.subgraph().nodes, add);
+  for (const auto& [name, body] : plans.subgraph().bodies) std::ranges::for_each(body.nodes, add);
+  return entries;
+}
+
 }  // namespace
 
 SessionState::SessionState(Graph graph, const SessionOptions& options)
@@ -32,9 +46,13 @@ SessionState::SessionState(Graph graph, const SessionOptions& options)
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InvalidArgument("a Session takes 0 to ", kMaxThreads, " threads, not ", options.threads);
   }
-  devices_.push_back(cpu::MakeDevice(options.threads));
-  for (const auto& device : devices_) policy_.devices.push_back(device.get());
-  policy_.preferred = &compiler::RequireDevice(policy_.devices, options.device);
+  devices_ = std::make_unique<compiler::DeviceList>(
+      cpu::MakeDevice(options.threads),
+      [allow_tf32 = options.allow_tf32] { return FindGpus(allow_tf32); });
+  policy_.devices = devices_.get();
+  if (!compiler::ShortDeviceName(options.device).empty()) {
+    policy_.preferred = devices_->Require(options.device);
+  }
   policy_.strict = options.strict_placement;
 }
 
@@ -71,7 +89,7 @@ void SessionState::Close() {
   const std::scoped_lock calls_lock(calls_mutex_);
   for (Call* call : calls_) call->Release();
   variables_ = nullptr;
-  devices_.clear();
+  devices_ = nullptr;
 }
 
 class Call::Lease {
@@ -107,7 +125,8 @@ class Call::Lease {
 Call::Call(std::shared_ptr<SessionState> session, const CallKey& key)
     : session_(std::move(session)) {
   compiler::Request request{.readable_paths = session_->readable_paths_,
-                            .writable_paths = session_->writable_paths_};
+                            .writable_paths = session_->writable_paths_,
+                            .keep_on_device = key.keep_on_device};
   for (const auto& [node, index] : key.feeds) request.feeds.push_back({node, index});
   for (const auto& [node, index] : key.targets) request.targets.push_back(node);
   for (const auto& [node, index] : key.fetches) {
@@ -120,8 +139,12 @@ Call::Call(std::shared_ptr<SessionState> session, const CallKey& key)
   }
   compiler::Subgraph subgraph = compiler::Prune(session_->graph_.state(), std::move(request));
   const std::scoped_lock lock(session_->calls_mutex_);
-  plans_ =
-      std::make_unique<PlanCache>(std::move(subgraph), session_->policy_, session_->placement_log_);
+  plans_ = std::make_unique<PlanCache>(std::move(subgraph), session_->policy_);
+  if (std::ostream* log = session_->placement_log_) {
+    for (const auto& [node, op, device, reason] : PlacementOf(*plans_)) {
+      *log << node << " (" << op << "): " << device << ", " << reason << '\n';
+    }
+  }
   session_->calls_.insert(this);
 }
 
@@ -129,6 +152,11 @@ Call::~Call() {
   const std::scoped_lock lock(session_->calls_mutex_);
   Release();
   session_->calls_.erase(this);
+}
+
+std::vector<NodePlacement> Call::placement() const {
+  const auto use = session_->Use();
+  return PlacementOf(*plans_);
 }
 
 void Call::Release() {

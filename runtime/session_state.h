@@ -32,6 +32,7 @@ struct CallKey {
   std::vector<Item> feeds;
   std::vector<Item> fetches;
   std::vector<Item> targets;
+  bool keep_on_device = false;
 
   friend auto operator<=>(const CallKey&, const CallKey&) = default;
 };
@@ -66,7 +67,7 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
   compiler::PlacementPolicy policy_;
 
   ReadWriteLock in_use_;
-  std::vector<std::unique_ptr<Device>> devices_;
+  std::unique_ptr<compiler::DeviceList> devices_;
   // Null once the Session is closed.
   std::shared_ptr<VariableStore> variables_;
 
@@ -88,6 +89,7 @@ class Call {
   ~Call();
 
   std::vector<Tensor> Run(std::span<const Tensor> feeds);
+  std::vector<NodePlacement> placement() const;
 
  private:
   friend class SessionState;

@@ -19,7 +19,8 @@ class VariableStore {
   // Whoever locks several does so in order of name.
   struct Slot {
     ReadWriteLock lock;
-    // Nothing else shares this tensor's memory, so a run can update it in place.
+    // Nothing else shares this tensor's memory, so a run can update it in place. It may be on a
+    // GPU, and a run moves it to where it needs it.
     std::optional<Tensor> value;
     // Not 0 while the value is as a loaded model's checkpoint had it; it then differs from any
     // number before. Plans may hold such a value as a constant, so whoever writes it first calls

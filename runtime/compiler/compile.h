@@ -5,13 +5,13 @@
 #include <span>
 
 #include "sluice/runtime/compiler/expand.h"
-#include "sluice/runtime/device.h"
+#include "sluice/runtime/compiler/place.h"
 
 namespace sluice::compiler {
 
-// Expands `subgraph` and applies every pass. `host` computes constants.
+// Expands `subgraph` and applies every pass.
 Module Compile(const Subgraph& subgraph, const Pattern& pattern,
-               std::span<const std::int64_t> answers, internal::Device& host);
+               std::span<const std::int64_t> answers, const Placement& placement);
 
 }  // namespace sluice::compiler
 

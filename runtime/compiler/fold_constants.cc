@@ -33,7 +33,7 @@ std::vector<Tensor> Evaluate(ir::Program program, internal::Device& host) {
   FuseLoops(program);
   const ir::SizeTable table;
   ir::SizeValues sizes(table);
-  const executor::Plan plan(program, table, [&](const Node*) -> auto& { return host; });
+  const executor::Plan plan(program, table, [&](int /*device*/) -> auto& { return host; });
   executor::Frame frame(plan, sizes);
   std::vector<Tensor> values(program.results.size());
   for (std::size_t i = 0; i < values.size(); ++i) frame.SetResult(i, values[i]);
@@ -54,7 +54,7 @@ void FoldConstants(ir::Program& program, internal::Device& host) {
   for (const ir::Instruction& instruction : program.instructions) {
     if (IsFoldable(program, instruction, known)) {
       known[instruction.outputs[0].buffer] = true;
-      constant.instructions.push_back(instruction);
+      constant.instructions.emplace_back(instruction).device = ir::kHost;
     } else {
       for (const ir::View& input : instruction.inputs) needed[input.buffer] = true;
     }

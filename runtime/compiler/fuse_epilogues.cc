@@ -77,6 +77,7 @@ class Fuser {
       return false;
     }
     Instruction fused = output_[found->second].value();  // NOLINT(*-unchecked-optional-access)
+    if (fused.device != map.device) return false;
     const ScalarOp op = map.as<ir::prim::Map>()->op;
     if ((op == ScalarOp::kSub && side == 1) || !Extend(fused, op, map.inputs[1 - side]))
       return false;
@@ -154,7 +155,8 @@ class Fuser {
     Append({.primitive = ir::prim::Map{op},
             .inputs = std::move(inputs),
             .outputs = {output},
-            .node = origin.node});
+            .node = origin.node,
+            .device = origin.device});
     return output;
   }
 

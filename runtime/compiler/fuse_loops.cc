@@ -18,6 +18,7 @@ using ir::Instruction;
 
 // Bounds the registers and code of one kernel.
 constexpr int kLargestGroup = 2048;
+constexpr int kLargestGpuGroup = 256;
 
 bool IsFusable(const Instruction& instruction) {
   return instruction.is<ir::prim::Map>() || instruction.is<ir::prim::Reduce>();
@@ -75,7 +76,8 @@ void FuseLoops(ir::Program& program) {
     std::size_t first = Use().position;
     for (const Use& use : uses[output]) first = std::min(first, use.position);
     const auto found = groups.find(first);
-    if (found != groups.end() && found->second.size() < kLargestGroup) {
+    const int largest = instruction.device == ir::kHost ? kLargestGroup : kLargestGpuGroup;
+    if (found != groups.end() && found->second.size() < largest) {
       LoopGroup& group = found->second;
       const auto use = OnlyUse(group, first, uses[output]);
       const bool is_stored =

@@ -64,6 +64,7 @@ LoopGroup::LoopGroup(const ir::Instruction& last) : shape_(last.inputs[0].shape)
 
 bool LoopGroup::TryAdd(const Candidate& candidate) {
   const ir::Instruction& instruction = candidate.instruction;
+  if (instruction.device != members_.front().instruction->device) return false;
   const Sizes reduced = RowOf(instruction);
   View use = candidate.use;
   std::optional<std::vector<int>> order = MemoryOrder(use);
@@ -112,7 +113,8 @@ void LoopGroup::AddRow(const Sizes& row) {
 }
 
 ir::Instruction LoopGroup::Emit() const {
-  ir::Instruction fused{.node = members_.front().instruction->node};
+  const ir::Instruction& last = *members_.front().instruction;
+  ir::Instruction fused{.node = last.node, .device = last.device};
   ir::prim::Loop loop{.shape = shape_, .row_axes = row_axes_};
   const auto add = [&](const Term& term) {
     loop.terms.push_back(term);

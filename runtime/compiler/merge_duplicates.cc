@@ -52,7 +52,7 @@ bool Duplicates(const ir::Instruction& a, const ir::Instruction& b) {
     x.buffer = y.buffer;
     return x == y;
   };
-  return SamePrimitive(a, b) && a.inputs == b.inputs &&
+  return SamePrimitive(a, b) && a.device == b.device && a.inputs == b.inputs &&
          std::ranges::equal(a.outputs, b.outputs, alike);
 }
 

@@ -50,6 +50,7 @@ Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(argumen
     const Shape& declared = is_hidden ? shape : edge.type().shape;
     Slot& slot = slots_[i];
     slot.dtype = arguments[i]->dtype();
+    slot.space = arguments[i]->space();
     for (int axis = 0; axis < shape.rank(); ++axis) {
       const std::int64_t size = shape[axis];
       if (size < kSmallestSymbolic || (declared.rank() == shape.rank() && declared[axis] == size)) {
@@ -76,7 +77,7 @@ bool Pattern::Match(Arguments arguments, std::vector<std::int64_t>& symbols) con
     }
     if (arguments[i] == nullptr) continue;
     const auto dims = arguments[i]->shape().dims();
-    if (dims.size() != slot.dims.size()) return false;
+    if (dims.size() != slot.dims.size() || arguments[i]->space() != slot.space) return false;
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
       const std::int64_t dim = slot.dims[axis];
       if (~dim == std::ssize(symbols)) {
@@ -103,6 +104,12 @@ std::vector<std::optional<ir::Type>> Pattern::Types(ir::SizeTable& table) const 
     types.push_back(slot.dtype == DType::kUnknown ? std::nullopt : std::optional(type));
   }
   return types;
+}
+
+std::vector<const internal::MemorySpace*> Pattern::Spaces() const {
+  std::vector<const internal::MemorySpace*> spaces;
+  for (const Slot& slot : slots_) spaces.push_back(slot.space);
+  return spaces;
 }
 
 }  // namespace sluice::compiler

@@ -18,9 +18,9 @@ namespace sluice::compiler {
 // variable that has no value.
 using Arguments = std::span<const Tensor* const>;
 
-// What a plan assumes of its arguments: their dtypes and ranks, the sizes that the graph fixes, and
-// of each open size only whether it is 0, 1 or more. Open sizes of different arguments that were
-// equal share a symbol, since that is what lets work on them fuse.
+// What a plan assumes of its arguments: their devices, dtypes and ranks, the sizes that the graph
+// fixes, and of each open size only whether it is 0, 1 or more. Open sizes of different arguments
+// that were equal share a symbol, since that is what lets work on them fuse.
 class Pattern {
  public:
   // The pattern that `arguments` have. Throws if a feed does not suit the tensor that it is for.
@@ -37,9 +37,13 @@ class Pattern {
   void Fix(std::size_t position, const Tensor& value) { slots_[position].fixed = value; }
   const std::optional<Tensor>& fixed(std::size_t position) const { return slots_[position].fixed; }
 
+  // The memory that each argument is in.
+  std::vector<const internal::MemorySpace*> Spaces() const;
+
  private:
   struct Slot {
     DType dtype = DType::kUnknown;
+    const internal::MemorySpace* space = nullptr;
     // A size, or the complement (~) of a symbol's number.
     std::vector<std::int64_t> dims;
     std::optional<Tensor> fixed;

@@ -1,46 +1,68 @@
 #ifndef SLUICE_RUNTIME_COMPILER_PLACE_H_
 #define SLUICE_RUNTIME_COMPILER_PLACE_H_
 
-#include <iosfwd>
+#include <cstdint>
+#include <optional>
 #include <span>
-#include <string_view>
+#include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "sluice/graph/node.h"
+#include "sluice/runtime/compiler/device_list.h"
 #include "sluice/runtime/compiler/prune.h"
-#include "sluice/runtime/device.h"
 
 namespace sluice::compiler {
 
-// The first of `devices` that `name` stands for, or null. "CPU", "cpu:0", "/device:CPU:0" and
-// "/job:localhost/replica:0/task:0/device:CPU:0" all name the same one. A name with no device in
-// it, such as "/job:worker", stands for any.
-internal::Device* FindDevice(std::span<internal::Device* const> devices, std::string_view name);
-// The same, but throws an error that lists the devices.
-internal::Device& RequireDevice(std::span<internal::Device* const> devices, std::string_view name);
-
 struct PlacementPolicy {
-  // The first is the CPU.
-  std::vector<internal::Device*> devices;
-  // For nodes that ask for none.
-  internal::Device* preferred = nullptr;
+  DeviceList* devices = nullptr;
+  // The device for nodes that ask for none, if the user chose one.
+  std::optional<int> preferred;
   // Whether asking for a missing device is an error.
   bool strict = false;
 };
 
-// Which device runs each node of a subgraph.
+// Which device runs each node of a subgraph, and why.
 class Placement {
  public:
-  // Writes a line for each node to `log`, if that is not null.
-  Placement(const Subgraph& subgraph, const PlacementPolicy& policy, std::ostream* log);
+  Placement(const Subgraph& subgraph, const PlacementPolicy& policy);
 
-  // `node` is null for the compiler's own instructions.
-  internal::Device& DeviceOf(const Node* node) const;
+  DeviceList& devices() const { return *policy_.devices; }
+
+  // The number of the node's device.
+  int DeviceOf(const Node* node) const { return ChoiceFor(node).device; }
+  std::string ReasonFor(const Node* node) const;
 
  private:
-  internal::Device* preferred_;
-  std::unordered_map<const Node*, internal::Device*> exceptions_;
+  enum class Reason : std::uint8_t {
+    kDefault,
+    kSmallCall,
+    kAskedFor,
+    kMissing,
+    kCaller,
+    kWithVariable,
+    kHostData,
+    kShapeArithmetic,
+    kRoundTrip,
+  };
+  struct Choice {
+    int device;
+    Reason reason;
+    // The variable that the node declares, or is a handle of.
+    const Node* variable = nullptr;
+  };
+
+  Choice Default(const Subgraph& subgraph) const;
+  const Choice& ChoiceFor(const Node* node) const;
+  // `caller` is the node that calls the function that `nodes` are in, or null.
+  void Place(std::span<const Node* const> nodes, const Node* caller);
+  std::optional<Choice> Choose(const Node& node, const Node* caller) const;
+  std::optional<Choice> Asked(const Node& node) const;
+  bool IsOnHost(const Edge& edge) const;
+  void AvoidRoundTrips(const Subgraph& subgraph);
+
+  PlacementPolicy policy_;
+  Choice default_;
+  std::unordered_map<const Node*, Choice> choices_;
 };
 
 }  // namespace sluice::compiler

@@ -19,6 +19,8 @@ struct Request {
   // The files and folders that loaded nodes may read, and may write.
   std::vector<std::filesystem::path> readable_paths;
   std::vector<std::filesystem::path> writable_paths;
+  // Whether fetches may stay on the GPU that computes them.
+  bool keep_on_device = false;
 };
 
 // The part of a graph that a request needs.

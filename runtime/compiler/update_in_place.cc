@@ -41,7 +41,8 @@ std::vector<bool> Deferrable(const ir::Program& program) {
   std::vector<bool> deferrable(program.buffers.size());
   for (const Instruction& instruction : program.instructions | std::views::reverse) {
     const bool can_wait =
-        (instruction.is<ir::prim::Loop>() || instruction.is<ir::prim::Scatter>()) &&
+        (instruction.is<ir::prim::Loop>() || instruction.is<ir::prim::Scatter>() ||
+         instruction.is<ir::prim::Transfer>()) &&
         std::ranges::none_of(instruction.outputs,
                              [&](const View& output) -> bool { return is_needed[output.buffer]; });
     for (const View& view : can_wait ? instruction.outputs : instruction.inputs) {
@@ -148,9 +149,12 @@ void UpdateInPlace(Module& module, int feeds) {
   for (const Overwrite& overwrite : overwrites) {
     if (!overwrite.chain.empty()) continue;
     View& result = program.results[overwrite.result];
+    const int device = program.buffers[result.buffer].device;
     const Instruction copy{.primitive = ir::prim::Map{ir::ScalarOp::kCast},
                            .inputs = {result},
-                           .outputs = {program.AddBuffer(result.dtype, result.shape)}};
+                           .outputs = {program.AddBuffer(result.dtype, result.shape)},
+                           .device = device};
+    program.buffers.back().device = device;
     program.instructions.push_back(LoopGroup(copy).Emit());
     result = copy.outputs[0];
   }

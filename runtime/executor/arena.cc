@@ -17,7 +17,8 @@
 namespace sluice::executor {
 namespace {
 
-constexpr std::size_t kAlignment = 64;
+constexpr std::size_t kHostAlignment = 64;
+constexpr std::size_t kGpuAlignment = 256;
 constexpr std::size_t kMaxBytes = std::size_t{1} << 48U;
 
 // Hands out ranges of a block that grows as needed: the smallest gap that fits, or else its end.
@@ -84,8 +85,8 @@ std::vector<int> LastUses(const ir::Program& program) {
 }
 
 ArenaPlan::ArenaPlan(const ir::Program& program, const std::vector<int>& last_uses, int begin,
-                     int end)
-    : program_(&program) {
+                     int end, int device)
+    : program_(&program), alignment_(device == ir::kHost ? kHostAlignment : kGpuAlignment) {
   std::unordered_set<int> live;
   for (int i = begin; i < end; ++i) {
     const ir::Instruction& instruction = program.instructions[i];
@@ -94,6 +95,7 @@ ArenaPlan::ArenaPlan(const ir::Program& program, const std::vector<int>& last_us
     };
     for (const ir::View& output : instruction.outputs) {
       if (OwnsOutputs(instruction) || last_uses[output.buffer] < 0) continue;
+      if (program.buffers[output.buffer].device != device) continue;
       if (!live.insert(output.buffer).second) continue;
       const auto donor = std::ranges::find_if(instruction.inputs, [&](const ir::View& input) {
         return dies(input) && CanOverwrite(program, instruction, input.buffer, output);
@@ -125,7 +127,7 @@ ArenaLayout ArenaPlan::Layout(const ir::SizeValues& sizes) const {
       throw internal::Failure(ErrorCode::kResourceExhausted, "out of memory: the run needs ", count,
                               " ", buffer.dtype, " values at once");
     }
-    const std::size_t bytes = (count * SizeOf(buffer.dtype) + kAlignment - 1) & ~(kAlignment - 1);
+    const std::size_t bytes = (count * SizeOf(buffer.dtype) + alignment_ - 1) & ~(alignment_ - 1);
     if (event.kind == Event::kFree) {
       allocator.Free(offsets.at(event.buffer), bytes);
     } else {

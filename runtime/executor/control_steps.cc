@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "sluice/graph/memory_space.h"
 #include "sluice/runtime/executor/host_step.h"
 
 namespace sluice::executor {
@@ -53,8 +54,14 @@ class WhileStep final : public HostStep {
     const std::vector<ir::View>& inputs = instruction().inputs;
     for (std::size_t i = 0; i < current_.size(); ++i) {
       const Tensor initial = Input(i + 1);
-      void* copy = Reserve(current_[i], initial.dtype(), initial.shape());
-      if (initial.num_elements() > 0) std::memcpy(copy, initial.data(), initial.num_bytes());
+      const Plan& plan = frame().plan();
+      auto* const space = plan.SpaceOf(plan.program().buffers[inputs[i + 1].buffer].device);
+      void* copy = Reserve(current_[i], initial.dtype(), initial.shape(), space);
+      if (space != nullptr) {
+        space->CopyWithin(copy, initial.address(), initial.num_bytes());
+      } else if (initial.num_elements() > 0) {
+        std::memcpy(copy, initial.data(), initial.num_bytes());
+      }
     }
     for (std::size_t i = current_.size(); i + 1 < inputs.size(); ++i) {
       body_.SetParameter(i, frame().Address(inputs[i + 1]));
@@ -62,7 +69,7 @@ class WhileStep final : public HostStep {
     Publish(current_);
     for (bool again = Condition(); again; again = *static_cast<const bool*>(again_.data())) {
       for (std::size_t i = 0; i < current_.size(); ++i) {
-        body_.SetParameter(i, current_[i].data());
+        body_.SetParameter(i, current_[i].address());
         body_.SetResult(i + 1, next_[i]);
       }
       body_.Run(frame().observer());

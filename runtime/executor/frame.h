@@ -40,12 +40,16 @@ class Frame {
   void SetBuffer(int buffer, const void* data) { buffers_[buffer] = const_cast<void*>(data); }
 
  private:
-  struct Stage {
-    const Segment* segment;
-    std::shared_ptr<const Binding> binding;
+  struct Area {
     // Only ever grows.
     Tensor arena;
     std::byte* scratch = nullptr;
+  };
+  struct Stage {
+    const Segment* segment;
+    std::shared_ptr<const Binding> binding;
+    // By device.
+    std::vector<Area> areas;
   };
 
   void Rebind(Stage& stage);
@@ -56,13 +60,16 @@ class Frame {
   Observer* observer_ = nullptr;
   std::vector<void*> buffers_;
   std::vector<Tensor*> results_;
+  std::vector<internal::MemorySpace*> result_spaces_;
   std::vector<Stage> stages_;
   // By instruction.
   std::vector<std::unique_ptr<HostStep>> host_steps_;
+  Launcher launcher_;
 };
 
-// Makes `tensor` one of this type, keeping its memory if it already is, and returns that memory.
-void* Reserve(Tensor& tensor, DType dtype, const Shape& shape);
+// Makes `tensor` one of this type in `space`, keeping its memory if it already is, and returns that
+// memory.
+void* Reserve(Tensor& tensor, DType dtype, const Shape& shape, internal::MemorySpace* space);
 
 }  // namespace sluice::executor
 

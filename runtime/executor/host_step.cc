@@ -116,7 +116,7 @@ bool HostStep::Condition() const {
 void HostStep::Publish(std::span<const Tensor> values) const {
   for (std::size_t i = 0; i < values.size(); ++i) {
     const ir::View& output = instruction_->outputs[i];
-    frame_->SetBuffer(output.buffer, values[i].data());
+    frame_->SetBuffer(output.buffer, values[i].address());
     for (int axis = 0; !instruction_->defines.empty() && axis < output.rank(); ++axis) {
       if (std::ranges::count(instruction_->defines, output.shape[axis]) == 0) continue;
       frame_->sizes().Set(*output.shape[axis].symbol(), values[i].shape()[axis]);

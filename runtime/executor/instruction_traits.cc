@@ -10,7 +10,7 @@ namespace prim = ir::prim;
 
 bool RunsOnDevice(const ir::Instruction& instruction) {
   return !OwnsOutputs(instruction) && !instruction.outputs.empty() &&
-         !instruction.is<prim::WriteSizes>();
+         !instruction.is<prim::WriteSizes>() && !instruction.is<prim::Transfer>();
 }
 
 bool OwnsOutputs(const ir::Instruction& instruction) {

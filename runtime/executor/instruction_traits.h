@@ -6,6 +6,9 @@
 
 namespace sluice::executor {
 
+// The dtypes that can be in a GPU's memory. The others refer to the host's.
+inline constexpr DTypeSet kGpuTypes = kNumbers | DType::kBool;
+
 // Whether a device runs it. The plan itself runs the others.
 bool RunsOnDevice(const ir::Instruction& instruction);
 

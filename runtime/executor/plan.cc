@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -60,11 +61,13 @@ Segment::Segment(const ir::Program& program, const ir::SizeTable& table,
       begin_(begin),
       end_(end),
       results_(std::move(results)),
-      device_of_(std::move(device_of)),
-      arena_(program, last_uses, begin, end) {
+      device_of_(std::move(device_of)) {
   ir::Sizes used;
   for (int i = begin; i < end; ++i) {
     const ir::Instruction& instruction = program.instructions[i];
+    while (std::ssize(arenas_) <= instruction.device) {
+      arenas_.emplace_back(program, last_uses, begin, end, static_cast<int>(arenas_.size()));
+    }
     if (OwnsOutputs(instruction)) continue;
     std::ranges::remove_copy_if(SizesIn(instruction), std::back_inserter(used),
                                 &ir::Size::is_constant);
@@ -99,26 +102,67 @@ Binding Segment::NewBinding(const ir::SizeValues& sizes) const {
     }
   }
 
-  Binding binding{.arena = arena_.Layout(sizes)};
+  Binding binding;
+  for (const ArenaPlan& arena : arenas_) binding.areas.push_back({arena.Layout(sizes)});
   for (const int symbol : symbols_) binding.key.push_back(sizes.symbol(symbol));
   for (const int result : results_) {
     binding.result_shapes.emplace_back(sizes(program_->results[result].shape));
   }
   for (int i = begin_; i < end_; ++i) {
     const ir::Instruction& instruction = program_->instructions[i];
-    if (!RunsOnDevice(instruction)) {
+    if (instruction.device != ir::kHost) {
+      i = BindBatch(i, sizes, binding) - 1;
+    } else if (!RunsOnDevice(instruction)) {
       if (!instruction.is<ir::prim::Require>()) binding.steps.push_back({nullptr, i});
-    } else if (auto kernel =
-                   BindKernel(*program_, instruction, sizes, device_of_(instruction.node))) {
-      binding.scratch_bytes = std::max(binding.scratch_bytes, kernel->scratch_bytes());
+    } else if (auto kernel = BindKernel(*program_, instruction, sizes, device_of_(ir::kHost))) {
+      std::size_t& scratch_bytes = binding.areas[ir::kHost].scratch_bytes;
+      scratch_bytes = std::max(scratch_bytes, kernel->scratch_bytes());
       binding.steps.push_back({std::move(kernel), i});
     }
+  }
+  for (const Binding::Step& step : binding.steps) {
+    if (step.batch) step.batch->device->FinishBinding();
   }
   return binding;
 }
 
+int Segment::BindBatch(int index, const ir::SizeValues& sizes, Binding& binding) const {
+  const int first = index;
+  const int device = program_->instructions[first].device;
+  std::size_t& scratch_bytes = binding.areas[device].scratch_bytes;
+  Batch batch{.device = &device_of_(device), .device_number = device};
+  std::set<int> touched;
+  for (; index < end_ && program_->instructions[index].device == device; ++index) {
+    const ir::Instruction& instruction = program_->instructions[index];
+    if (instruction.is<ir::prim::Transfer>()) {
+      const ir::View& to = instruction.outputs[0];
+      batch.AddCopy(instruction.inputs[0].buffer, to.buffer, sizes(to.shape[0]) * SizeOf(to.dtype),
+                    program_->buffers[to.buffer].device == device);
+    } else if (auto kernel = BindKernel(*program_, instruction, sizes, *batch.device)) {
+      scratch_bytes = std::max(scratch_bytes, kernel->scratch_bytes());
+      batch.steps.push_back({std::move(kernel)});
+    }
+    for (const auto* views : {&instruction.inputs, &instruction.outputs}) {
+      for (const ir::View& view : *views) {
+        if (program_->buffers[view.buffer].device == device) touched.insert(view.buffer);
+      }
+    }
+  }
+  batch.buffers.assign(touched.begin(), touched.end());
+  if (!batch.steps.empty()) {
+    binding.steps.push_back({nullptr, first, std::make_shared<const Batch>(std::move(batch))});
+  }
+  return index;
+}
+
 Plan::Plan(const ir::Program& program, const ir::SizeTable& table, const DeviceOf& device_of)
-    : program_(&program) {
+    : program_(&program), device_of_(device_of) {
+  for (int i = 0; i < std::ssize(program.buffers); ++i) {
+    const ir::Buffer& buffer = program.buffers[i];
+    if (!buffer.constant || buffer.device == ir::kHost) continue;
+    uploaded_.emplace(i, buffer.constant->In(SpaceOf(buffer.device)));
+  }
+
   std::unordered_map<int, int> unwritten;
   for (int i = 0; i < std::ssize(program.results); ++i) unwritten[program.results[i].buffer] = i;
   const std::vector<int> last_uses = LastUses(program);
@@ -138,6 +182,11 @@ Plan::Plan(const ir::Program& program, const ir::SizeTable& table, const DeviceO
                            device_of);
     begin = i + 1;
   }
+}
+
+const void* Plan::AddressOfConstant(int buffer) const {
+  const auto found = uploaded_.find(buffer);
+  return (found != uploaded_.end() ? found->second : *program_->buffers[buffer].constant).address();
 }
 
 }  // namespace sluice::executor

@@ -14,25 +14,34 @@
 #include "sluice/ops/primitives/program.h"
 #include "sluice/runtime/device.h"
 #include "sluice/runtime/executor/arena.h"
+#include "sluice/runtime/executor/batch.h"
 
 namespace sluice::executor {
 
-using DeviceOf = std::function<internal::Device&(const Node*)>;
+// Gives the device that has a number.
+using DeviceOf = std::function<internal::Device&(int)>;
 
 // A segment at one set of sizes. It never changes.
 struct Binding {
   struct Step {
-    // Null for an instruction that the plan runs itself.
+    // Null unless the CPU runs it.
     std::unique_ptr<internal::Kernel> kernel;
     int instruction;
+    // If a GPU runs it, it stands for all of this batch, which it starts.
+    std::shared_ptr<const Batch> batch;
+  };
+  // What it needs of one device's memory.
+  struct Area {
+    ArenaLayout arena;
+    // After the arena comes the kernels' scratch memory.
+    std::size_t scratch_bytes = 0;
   };
 
   // The values of the segment's symbols.
   std::vector<std::int64_t> key;
   std::vector<Step> steps;
-  ArenaLayout arena;
-  // After the arena comes the kernels' scratch memory.
-  std::size_t scratch_bytes = 0;
+  // By device.
+  std::vector<Area> areas;
   std::vector<Shape> result_shapes;
 };
 
@@ -58,6 +67,8 @@ class Segment {
 
  private:
   Binding NewBinding(const ir::SizeValues& sizes) const;
+  // Binds the instructions from `index` on that share its GPU, and returns where they end.
+  int BindBatch(int index, const ir::SizeValues& sizes, Binding& binding) const;
 
   const ir::Program* program_;
   int begin_;
@@ -65,7 +76,8 @@ class Segment {
   std::vector<int> results_;
   DeviceOf device_of_;
   std::vector<int> symbols_;
-  ArenaPlan arena_;
+  // By device.
+  std::vector<ArenaPlan> arenas_;
 
   mutable std::mutex mutex_;
   // The most recently used comes first.
@@ -82,9 +94,18 @@ class Plan {
   const std::deque<Segment>& segments() const { return segments_; }
   // The plan for the body of one of the program's instructions.
   const Plan& PlanOf(const ir::Program& body) const { return *bodies_.at(&body); }
+  // The memory of a device, which is null for the host's.
+  internal::MemorySpace* SpaceOf(int device) const {
+    return device == ir::kHost ? nullptr : device_of_(device).space();
+  }
+  // Where a constant buffer is, on its device.
+  const void* AddressOfConstant(int buffer) const;
 
  private:
   const ir::Program* program_;
+  DeviceOf device_of_;
+  // By buffer, the constants that are on a GPU.
+  std::map<int, Tensor> uploaded_;
   std::deque<Segment> segments_;
   std::map<const ir::Program*, std::unique_ptr<Plan>> bodies_;
 };
