@@ -49,6 +49,7 @@
 #include "sluice/ops/sources.h"
 #include "sluice/ops/variable.h"
 #include "sluice/ops/variable_scope.h"
+#include "sluice/runtime/devices.h"
 #include "sluice/runtime/model.h"
 #include "sluice/runtime/profiler.h"
 #include "sluice/runtime/saver.h"

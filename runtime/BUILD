@@ -23,6 +23,7 @@ sluice_library(
         ],
         exclude = [
             "device.h",
+            "devices.h",
             "model.h",
             "profiler.h",
             "saver.h",
@@ -30,6 +31,7 @@ sluice_library(
         ],
     ),
     hdrs = [
+        "devices.h",
         "model.h",
         "profiler.h",
         "saver.h",
@@ -49,6 +51,7 @@ sluice_library(
         "//runtime/compiler",
         "//runtime/cpu",
         "//runtime/cpu:thread_pool",
+        "//runtime/cuda",
         "//runtime/executor",
     ],
     # The checkpoint ops register themselves.

@@ -12,15 +12,13 @@
 
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/message.h"
-#include "sluice/runtime/cpu/cpu_device.h"
+#include "sluice/runtime/find_devices.h"
 
 namespace sluice::internal {
 namespace {
 
 constexpr std::size_t kCallsCached = 128;
 constexpr int kMaxThreads = 4096;
-
-compiler::DeviceList::Gpus FindGpus(bool /*allow_tf32*/) { return {}; }
 
 std::vector<NodePlacement> PlacementOf(const PlanCache& plans) {
   const compiler::Placement& placement = plans.placement();
@@ -46,9 +44,7 @@ SessionState::SessionState(Graph graph, const SessionOptions& options)
   if (options.threads < 0 || options.threads > kMaxThreads) {
     throw InvalidArgument("a Session takes 0 to ", kMaxThreads, " threads, not ", options.threads);
   }
-  devices_ = std::make_unique<compiler::DeviceList>(
-      cpu::MakeDevice(options.threads),
-      [allow_tf32 = options.allow_tf32] { return FindGpus(allow_tf32); });
+  devices_ = FindDevices(options.threads, options.allow_tf32);
   policy_.devices = devices_.get();
   if (!compiler::ShortDeviceName(options.device).empty()) {
     policy_.preferred = devices_->Require(options.device);
