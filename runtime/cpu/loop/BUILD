@@ -35,5 +35,6 @@ sluice_library(
         "//runtime/cpu:thread_pool",
         "//runtime/scalar:formulas",
         "@deps//:highway",
+        "@deps//:xbyak",
     ],
 )

@@ -1,7 +1,8 @@
-// Runs a prim::Loop tile by tile, without generating code.
+// Runs a prim::Loop tile by tile.
 //
 // Binding cuts the Loop into tiles (tiling.h) and turns its terms into steps (schedule.h). A run
-// takes each tile through the steps while its values are in the cache.
+// takes each tile through the steps while its values are in the cache. Most steps are generated
+// code (chain.h).
 #ifndef SLUICE_RUNTIME_CPU_LOOP_LOOP_KERNEL_H_
 #define SLUICE_RUNTIME_CPU_LOOP_LOOP_KERNEL_H_
 

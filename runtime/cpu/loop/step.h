@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace sluice::cpu {
@@ -50,32 +51,6 @@ struct Operand {
   }
 };
 
-// One instruction of a chain: a run of floating-point operations that hand their result on in an
-// accumulator of several vector registers. It pays for decoding once for all of those registers,
-// and touches memory only for second operands and for values that are needed again.
-struct Link {
-  // Each code that reads memory is followed by its form for one value repeated along the line.
-  // clang-format off
-  enum Code : std::uint8_t {
-    kLoad, kLoadRepeated,
-    kAdd, kAddRepeated,
-    kSub, kSubRepeated,
-    kSubFrom, kSubFromRepeated,
-    kMul, kMulRepeated,
-    kDiv, kDivRepeated,
-    kDivInto, kDivIntoRepeated,
-    kMax, kMaxRepeated,
-    kMin, kMinRepeated,
-    kStore, kSquare, kNeg, kAbs, kSqrt, kExp, kTanh,
-  };
-  // clang-format on
-
-  Code code;
-  int base;
-  std::int64_t offset;
-  std::int64_t line_stride;
-};
-
 struct Step;
 using StepFunction = void (*)(const Step& step, Bases bases, Extent extent);
 
@@ -83,6 +58,10 @@ using StepFunction = void (*)(const Step& step, Bases bases, Extent extent);
 // place of an operand.
 using LineFunction = void (*)(void* result, const void* a, const void* b, const void* c,
                               std::int64_t count);
+
+// Runs a Chain on a tile of at least one line. `ports` are the places of its ports.
+using ChainFunction = void (*)(const Operand* ports, Bases bases, std::int64_t lines,
+                               std::int64_t lanes);
 
 struct Step {
   StepFunction run;
@@ -92,7 +71,8 @@ struct Step {
   // The result, and then the arguments.
   std::array<Operand, 4> operands;
   LineFunction line_function = nullptr;
-  std::vector<Link> chain;
+  std::shared_ptr<const ChainFunction> chain;
+  std::vector<Operand> ports;
 };
 
 using Steps = std::vector<Step>;

@@ -7,6 +7,7 @@
 #include <span>
 #include <utility>
 
+#include "sluice/runtime/cpu/loop/chain_math.h"
 #include "sluice/runtime/cpu/loop/line_functions.h"
 #include "sluice/runtime/cpu/loop/reducers.h"
 #include "sluice/runtime/cpu/loop/strided_copy.h"
@@ -21,29 +22,12 @@ using ir::prim::Term;
 // Lines shorter than this are run as one, even if operands must be copied to allow it.
 constexpr std::int64_t kNarrowLanes = 48;
 
-constexpr DTypeSet kChained{DType::kFloat32, DType::kFloat64};
+// Bounds the stack that a chain's code may need.
+constexpr std::size_t kMostChainedTerms = 256;
 
-struct ChainOp {
-  ScalarOp op;
-  // For when the accumulator holds the first argument, and the second.
-  Link::Code code;
-  Link::Code reversed = code;
-  DTypeSet dtypes = kChained;
-};
-
-constexpr auto kChainOps = std::to_array<ChainOp>({
-    {ScalarOp::kAdd, Link::kAdd},
-    {ScalarOp::kSub, Link::kSub, Link::kSubFrom},
-    {ScalarOp::kMul, Link::kMul},
-    {ScalarOp::kDiv, Link::kDiv, Link::kDivInto},
-    {ScalarOp::kMax, Link::kMax},
-    {ScalarOp::kMin, Link::kMin},
-    {ScalarOp::kNeg, Link::kNeg},
-    {ScalarOp::kAbs, Link::kAbs},
-    {ScalarOp::kSqrt, Link::kSqrt},
-    {.op = ScalarOp::kExp, .code = Link::kExp, .dtypes = DType::kFloat32},
-    {.op = ScalarOp::kTanh, .code = Link::kTanh, .dtypes = DType::kFloat32},
-});
+void RunChain(const Step& step, Bases bases, Extent extent) {
+  (*step.chain)(step.ports.data(), bases, extent.lines, extent.lanes);
+}
 
 }  // namespace
 
@@ -80,11 +64,11 @@ const Operand& StepWriter::Define(int term, Spread spread, std::optional<Operand
   return values_[term].place.emplace(place ? *place : storage_->Acquire(spread, size(term)));
 }
 
-Operand StepWriter::Readable(int term, Spread spread, bool for_link) {
+Operand StepWriter::Readable(int term, Spread spread, bool for_chain) {
   const Operand place = values_[term].place.value();
   const bool wide = storage_->ExtentOf(spread).lanes >= kNarrowLanes;
   const bool repeats = place.spread() == 0 || (wide && place.lane_stride == 0);
-  if ((for_link && repeats) || IsDirect(place, spread, size(term))) return place;
+  if ((for_chain && repeats) || IsDirect(place, spread, size(term))) return place;
   EndChain();
   // Wide lines that are all the same can be read from a single one.
   const Spread needed = wide ? place.spread() | kByLane : spread;
@@ -97,10 +81,15 @@ Operand StepWriter::Readable(int term, Spread spread, bool for_link) {
 void StepWriter::Consume(std::span<const int> terms) {
   for (const int term : terms) {
     Value& value = values_[term];
-    if (--value.reads == 0 && value.place) storage_->Release(*value.place, size(term));
+    if (--value.reads == 0 && value.place) finished_.emplace_back(*value.place, size(term));
   }
-  for (const auto& [copy, size] : copies_) storage_->Release(copy, size);
+  finished_.insert(finished_.end(), copies_.begin(), copies_.end());
   copies_.clear();
+  if (!open_) ReleaseFinished();
+}
+
+void StepWriter::ReleaseFinished() {
+  for (const auto& [operand, size] : std::exchange(finished_, {})) storage_->Release(operand, size);
 }
 
 void StepWriter::AddCopy(const Operand& to, const Operand& from, Spread spread, std::int64_t size) {
@@ -118,12 +107,10 @@ void StepWriter::Map(int term, std::optional<Operand> place) {
   const Term& map = terms_[term];
   const std::span<const int> arguments = Arguments(map);
   const DType dtype = terms_[arguments.back()].dtype;
-  const auto* chained = std::ranges::find(kChainOps, map.op, &ChainOp::op);
-  if (chained != kChainOps.end() && chained->dtypes.contains(dtype)) {
-    MapInChain(term, chained->code, chained->reversed, place);
+  if (can_chain_ && IsChainable(map.op, dtype, map.dtype)) {
+    MapInChain(term, place);
     return;
   }
-
   EndChain();
   Step step = {RunLines, SpreadOfArguments(term), true};
   step.line_function = FindVectorFunction(map.op, dtype);
@@ -152,8 +139,14 @@ void StepWriter::Fold(int term, Spread row_spread, std::optional<Operand> place)
 }
 
 void StepWriter::Store(int term, const Operand& place) {
-  EndChain();
-  AddCopy(place, values_[term].place.value(), place.spread(), size(term));
+  const int link = values_[term].link;
+  if (open_ && link >= 0 && place.spread() == open_->step.spread &&
+      IsDirect(place, place.spread(), size(term))) {
+    open_->chain.Add({.code = Link::kOr, .args = {link, link, -1}, .store = AddPort(term, place)});
+  } else {
+    EndChain();
+    AddCopy(place, values_[term].place.value(), place.spread(), size(term));
+  }
   Consume({&term, 1});
 }
 
@@ -167,62 +160,70 @@ Steps StepWriter::Take() {
   return std::exchange(steps_, {});
 }
 
-void StepWriter::MapInChain(int term, Link::Code code, Link::Code reversed,
-                            std::optional<Operand> place) {
-  const std::span<const int> arguments = Arguments(terms_[term]);
+void StepWriter::MapInChain(int term, std::optional<Operand> place) {
+  const Term& map = terms_[term];
+  const std::span<const int> arguments = Arguments(map);
   const Spread spread = SpreadOfArguments(term);
-  if (chain_ && (chain_->spread != spread || chain_size_ != size(term))) EndChain();
-
-  int first = arguments.front();
-  int second = arguments.back();
-  if (second == held_ && first != held_) {
-    std::swap(first, second);
-    code = reversed;
+  // Bools fit lanes of any width.
+  const int width = static_cast<int>(std::max(size(term), size(arguments.back())));
+  if (open_ && (open_->step.spread != spread || (width > 1 && open_->chain.width != width) ||
+                open_->terms.size() >= kMostChainedTerms)) {
+    EndChain();
   }
-  if (first == second && code == Link::kMul) code = Link::kSquare;
-  const bool reads_memory = code < Link::kStore;
-
-  // The accumulator's value needs no place if this is its last use, and does not read it there.
-  if (reads_memory && second == held_) Spill();
-  const Operand other = reads_memory ? Readable(second, spread, true) : Operand();
-  if (first == held_) {
-    Spill(static_cast<int>(std::ranges::count(arguments, first)));
-  } else {
-    const Operand start = Readable(first, spread, true);
-    Spill();
-    if (!chain_) chain_ = {FindChainRunner(terms_[term].dtype), spread, true};
-    chain_size_ = size(term);
-    AddLink(Link::kLoad, start);
+  // Making one argument readable may end the chain that has another.
+  std::array<std::optional<Operand>, 3> operands;
+  for (int round = 0; round < 2; ++round) {
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+      if (values_[arguments[i]].link >= 0 || operands[i]) continue;
+      operands[i] = Readable(arguments[i], spread, true);
+    }
   }
-  AddLink(code, other);
+  if (!open_) open_ = {{RunChain, spread, true}, {std::max(width, 4)}};
+
+  std::vector<ChainArgument> links;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    Value& value = values_[arguments[i]];
+    if (value.link < 0) {
+      const std::uint64_t port = AddPort(arguments[i], operands[i].value());
+      value.link = open_->chain.Add({.code = Link::kLoad, .immediate = port});
+      open_->terms.push_back(arguments[i]);
+    }
+    const bool compares = map.op == ScalarOp::kMax || map.op == ScalarOp::kMin;
+    links.push_back(
+        {value.link, compares && value.place && storage_->HoldsNumbers(*value.place, map.dtype)});
+  }
+  AppendOperation(open_->chain, map.op, terms_[arguments.back()].dtype, map.dtype, links);
   Consume(arguments);
-
-  held_ = term;
-  values_[term].spread = spread;
-  values_[term].place = place;
-  if (place) AddLink(Link::kStore, *place);
+  values_[term] = {spread, values_[term].reads, place,
+                   static_cast<int>(open_->chain.links.size()) - 1};
+  open_->terms.push_back(term);
+  if (place) open_->chain.links.back().store = AddPort(term, *place);
 }
 
-void StepWriter::AddLink(Link::Code code, const Operand& operand) {
-  Step& chain = chain_.value();
-  const bool flat = IsFlat(operand, chain.spread, chain_size_);
-  chain.flat &= flat || operand.spread() == 0;
-  const bool repeated = code < Link::kStore && !flat && operand.lane_stride == 0;
-  chain.chain.push_back({static_cast<Link::Code>(code + (repeated ? 1 : 0)), operand.base,
-                         operand.offset, operand.line_stride});
-}
-
-void StepWriter::Spill(int reads) {
-  if (held_ < 0 || values_[held_].place || values_[held_].reads <= reads) return;
-  AddLink(Link::kStore, Define(held_, spread(held_), std::nullopt));
+int StepWriter::AddPort(int term, const Operand& operand) {
+  auto& [step, chain, terms] = open_.value();
+  const bool flat = IsFlat(operand, step.spread, size(term));
+  step.flat &= flat || operand.spread() == 0;
+  step.ports.push_back(operand);
+  chain.ports.push_back({.base = operand.base,
+                         .is_bool = terms_[term].dtype == DType::kBool,
+                         .repeats = !flat && operand.lane_stride == 0,
+                         .by_line = operand.line_stride != 0});
+  return static_cast<int>(chain.ports.size()) - 1;
 }
 
 void StepWriter::EndChain() {
-  if (!chain_) return;
-  Spill();
-  steps_.push_back(std::move(*chain_));
-  chain_.reset();
-  held_ = -1;
+  if (!open_) return;
+  for (const int term : open_->terms) {
+    Value& value = values_[term];
+    const int link = std::exchange(value.link, -1);
+    if (value.place || value.reads == 0) continue;
+    open_->chain.links[link].store = AddPort(term, Define(term, value.spread, std::nullopt));
+  }
+  open_->step.chain = CompileChain(open_->chain);
+  steps_.push_back(std::move(open_->step));
+  open_.reset();
+  ReleaseFinished();
 }
 
 }  // namespace sluice::cpu

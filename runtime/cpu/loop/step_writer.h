@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sluice/ops/primitives/primitives.h"
+#include "sluice/runtime/cpu/loop/chain_code.h"
 #include "sluice/runtime/cpu/loop/step.h"
 #include "sluice/runtime/cpu/loop/storage.h"
 
@@ -50,36 +51,45 @@ class StepWriter {
   struct Value {
     Spread spread = 0;
     int reads = 0;
-    // Nothing while the value is only in the accumulator.
+    // Nothing while the value is only in vector registers.
     std::optional<Operand> place;
+    // Where the chain being written has it.
+    int link = -1;
+  };
+
+  // The chain being written.
+  struct OpenChain {
+    Step step;
+    Chain chain;
+    // The terms that have a link.
+    std::vector<int> terms;
   };
 
   std::int64_t size(int term) const;
   bool IsFlat(const Operand& operand, Spread spread, std::int64_t size) const;
   const Operand& Define(int term, Spread spread, std::optional<Operand> place);
-  // The place of `term`, or of a copy, that a step of `spread` can read. Links can repeat a value
+  // The place of `term`, or of a copy, that a step of `spread` can read. Chains can repeat a value
   // along a line themselves.
-  Operand Readable(int term, Spread spread, bool for_link);
+  Operand Readable(int term, Spread spread, bool for_chain);
   // Ends a step's reads of `terms`.
   void Consume(std::span<const int> terms);
+  void ReleaseFinished();
   void AddCopy(const Operand& to, const Operand& from, Spread spread, std::int64_t size);
-
-  void MapInChain(int term, Link::Code code, Link::Code reversed, std::optional<Operand> place);
-  void AddLink(Link::Code code, const Operand& operand = {});
-  // Gives the value in the accumulator a place, if it is read more than `reads` more times.
-  void Spill(int reads = 0);
+  void MapInChain(int term, std::optional<Operand> place);
+  // Returns the port's number.
+  int AddPort(int term, const Operand& operand);
   void EndChain();
 
   std::span<const ir::prim::Term> terms_;
   Storage* storage_;
+  bool can_chain_ = CanRunChains();
   std::vector<Value> values_;
   Steps steps_;
-  // Registers that Readable made for the current step, with their element sizes.
+  // Registers that Readable made for the current term, with their element sizes.
   std::vector<std::pair<Operand, std::int64_t>> copies_;
-  // The chain being written, and the term in its accumulator.
-  std::optional<Step> chain_;
-  int held_ = -1;
-  std::int64_t chain_size_ = 0;
+  // Registers that are free once the current step ends.
+  std::vector<std::pair<Operand, std::int64_t>> finished_;
+  std::optional<OpenChain> open_;
 };
 
 }  // namespace sluice::cpu

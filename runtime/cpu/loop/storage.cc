@@ -1,6 +1,7 @@
 #include "sluice/runtime/cpu/loop/storage.h"
 
 #include <algorithm>
+#include <cmath>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -30,6 +31,16 @@ Operand Storage::Acquire(Spread spread, std::int64_t size) {
 
 void Storage::Release(const Operand& operand, std::int64_t size) {
   if (operand.base == kRegisters) released_[{operand.spread(), size}].push_back(operand);
+}
+
+bool Storage::HoldsNumbers(const Operand& operand, DType dtype) const {
+  if (operand.base != kConstants) return false;
+  const Extent extent = ExtentOf(operand.spread());
+  const auto check = [&]<typename T>(T) {
+    const auto* first = reinterpret_cast<const T*>(constants() + operand.offset);
+    return std::none_of(first, first + extent.lines * extent.lanes, [](T x) { return std::isnan(x); });
+  };
+  return dtype == DType::kFloat32 ? check(0.F) : dtype == DType::kFloat64 && check(0.);
 }
 
 Operand Storage::Locate(const BoundLoop& loop, const Tiling& tiling, int view) {

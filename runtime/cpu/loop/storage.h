@@ -40,14 +40,16 @@ class Storage {
 
   // New dense memory in `base`, for elements of `size` bytes.
   Operand Reserve(Base base, Spread spread, std::int64_t size);
-  // Like Reserve(kRegisters, ...), but takes a released register of the same layout if it can. So
-  // a chain may reuse a register before it has been through the whole tile.
+  // Like Reserve(kRegisters, ...), but takes a released register of the same layout if it can.
   Operand Acquire(Spread spread, std::int64_t size);
   // Does nothing unless `operand` is a register.
   void Release(const Operand& operand, std::int64_t size);
   // The tile of an input or output. Constants that are the same in every tile are packed together,
   // where they need no cursor.
   Operand Locate(const BoundLoop& loop, const Tiling& tiling, int view);
+
+  // Whether `operand` is a floating-point constant without a NaN.
+  bool HoldsNumbers(const Operand& operand, DType dtype) const;
 
   // A multiple of kCacheLine.
   std::int64_t bytes(Base base) const { return RoundUp(bytes_[base], kCacheLine); }

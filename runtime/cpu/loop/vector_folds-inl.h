@@ -11,11 +11,30 @@
 
 #include "hwy/highway.h"
 #include "sluice/runtime/cpu/loop/step.h"
-#include "sluice/runtime/cpu/loop/vector_block-inl.h"
-#include "sluice/runtime/cpu/loop/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Vector = hn::Vec<hn::ScalableTag<T>>;
+
+// Covers a line of `count` elements, calling `visit(i, n)` for the n elements from i on.
+template <typename T, typename Visit>
+HWY_INLINE void ForEachVector(std::int64_t count, const Visit& visit) {
+  constexpr std::int64_t kLanes = hn::MaxLanes(hn::ScalableTag<T>());
+  std::int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) visit(i, kLanes);
+  if (i < count) visit(i, count - i);
+}
+
+// x86's max and min keep a NaN in their second operand. This adds those of the first, since a lane
+// of all ones is a NaN too.
+template <typename V>
+HWY_INLINE V WithNaNs(V extreme, V first) {
+  return hn::Or(extreme, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(first)));
+}
 
 template <typename T>
 struct Sum {
@@ -29,7 +48,7 @@ template <typename T>
 struct Largest {
   using D = hn::ScalableTag<T>;
   static constexpr T kIdentity = -std::numeric_limits<T>::infinity();
-  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return MaxOrNaN(a, b); }
+  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return WithNaNs(hn::Max(b, a), b); }
   static HWY_INLINE T OfLanes(Vector<T> x) {
     return hn::AllFalse(D(), hn::IsNaN(x)) ? hn::ReduceMax(D(), x)
                                            : std::numeric_limits<T>::quiet_NaN();
@@ -40,7 +59,7 @@ template <typename T>
 struct Smallest {
   using D = hn::ScalableTag<T>;
   static constexpr T kIdentity = std::numeric_limits<T>::infinity();
-  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return MinOrNaN(a, b); }
+  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return WithNaNs(hn::Min(b, a), b); }
   static HWY_INLINE T OfLanes(Vector<T> x) { return -Largest<T>::OfLanes(hn::Neg(x)); }
 };
 
@@ -54,7 +73,7 @@ template <typename Op>
 HWY_FLATTEN void FoldEachLine(const Step& step, Bases bases, Extent extent) {
   const typename Op::D d;
   using T = hn::TFromD<decltype(d)>;
-  constexpr std::int64_t kLanes = kWidth<Vector<T>, T>;
+  constexpr std::int64_t kLanes = hn::MaxLanes(d);
   const auto identity = hn::Set(d, Op::kIdentity);
   T* results = step.operands[0].Line<T>(bases, 0);
   for (std::int64_t line = 0; line < extent.lines; ++line) {
@@ -73,21 +92,25 @@ HWY_FLATTEN void FoldEachLine(const Step& step, Bases bases, Extent extent) {
 
 template <typename Op>
 HWY_FLATTEN void FoldEachLane(const Step& step, Bases bases, Extent extent) {
-  using T = hn::TFromD<typename Op::D>;
+  const typename Op::D d;
+  using T = hn::TFromD<decltype(d)>;
   const std::int64_t pitch = step.operands[1].line_stride / static_cast<std::int64_t>(sizeof(T));
-  T* results = step.operands[0].Line<T>(bases, 0);
-  for (std::int64_t line = 0; line < extent.lines;) {
-    const T* values = step.operands[1].Line<T>(bases, line);
-    const bool four = line + 4 <= extent.lines;
-    ForEachBlock<T, Vector<T>>(
-        extent.lanes, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
-          const auto load = [&](int k) HWY_ATTR { return LoadBlock<B>(values + k * pitch + i, n); };
-          const auto more = four ? CombineFour<Op>(load) : load(0);
-          const auto total = line == 0 ? more : Op::Combine(LoadBlock<B>(results + i, n), more);
-          StoreBlock(total, results + i, n);
-        });
-    line += four ? 4 : 1;
-  }
+  T* const results = step.operands[0].Line<T>(bases, 0);
+  const T* const first = step.operands[1].Line<T>(bases, 0);
+  ForEachVector<T>(extent.lanes, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
+    const bool is_whole = n == hn::MaxLanes(d);
+    const T* values = first + i;
+    const auto load = [&](int k) HWY_ATTR {
+      return is_whole ? hn::LoadU(d, values + k * pitch) : hn::LoadN(d, values + k * pitch, n);
+    };
+    auto total = load(0);
+    std::int64_t left = extent.lines - 1;
+    for (values += pitch; left >= 4; left -= 4, values += 4 * pitch) {
+      total = Op::Combine(total, CombineFour<Op>(load));
+    }
+    for (; left > 0; --left, values += pitch) total = Op::Combine(total, load(0));
+    is_whole ? hn::StoreU(total, d, results + i) : hn::StoreN(total, d, results + i, n);
+  });
 }
 
 }  // namespace sluice::cpu::HWY_NAMESPACE

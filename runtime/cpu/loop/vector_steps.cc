@@ -2,16 +2,14 @@
 
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/cpu/loop/vector_steps.cc"
 #include "hwy/foreach_target.h"  // Must come before highway.h.
 // Each of these is compiled once for each instruction set.
 #include "hwy/highway.h"
-#include "sluice/runtime/cpu/loop/vector_block-inl.h"
-#include "sluice/runtime/cpu/loop/vector_chain-inl.h"
 #include "sluice/runtime/cpu/loop/vector_folds-inl.h"
-#include "sluice/runtime/cpu/loop/vector_math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::cpu::HWY_NAMESPACE {
@@ -19,25 +17,28 @@ namespace {
 
 using ir::ScalarOp;
 
-template <ScalarOp kOp, typename B>
-HWY_INLINE B Apply(B x) {
-  // Where Highway emulates rounding, it loses the sign of a zero.
-  if constexpr (kOp == ScalarOp::kFloor) return CopySign(Floor(x), x);
-  if constexpr (kOp == ScalarOp::kCeil) return CopySign(Ceil(x), x);
-  if constexpr (kOp == ScalarOp::kRound) return CopySign(Round(x), x);
-  if constexpr (kOp == ScalarOp::kExpm1) return Expm1(x);
-  if constexpr (kOp == ScalarOp::kLog) return Log(x);
-  if constexpr (kOp == ScalarOp::kLog1p) return Log1p(x);
-  if constexpr (kOp == ScalarOp::kErf) return Erf(x);
-}
+// How far Sine() holds.
+constexpr float kLargestAngle = 0x1p20F;
 
-template <typename T, ScalarOp kOp>
-HWY_FLATTEN void MapLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
-                         std::int64_t count) {
-  ForEachBlock<T, FourVectors<T>>(count, [&]<typename B>(std::int64_t i, std::int64_t n) HWY_ATTR {
-    const B x = LoadBlock<B>(static_cast<const T*>(a) + i, n);
-    StoreBlock(Apply<kOp>(x), static_cast<T*>(result) + i, n);
-  });
+// sin(x + `shift` pi), for a shift of 0 or 1/2. It takes doubles, in which subtracting a multiple
+// of pi leaves enough bits for a float.
+HWY_INLINE Vector<double> Sine(Vector<double> x, double shift) {
+  using Doubles = Vector<double>;
+  const hn::ScalableTag<double> d;
+  // The first part of pi is so short that its multiples are exact.
+  constexpr double kPiHigh = 0x1.921fb544p1;
+  constexpr double kPiLow = 0x1.0b4611a626331p-33;
+  const Doubles n = Round(MulAdd(Abs(x), Set(d, std::numbers::inv_pi), Set(d, shift)));
+  const Doubles turns = Sub(n, Set(d, shift));
+  const Doubles r = NegMulAdd(turns, Set(d, kPiLow), NegMulAdd(turns, Set(d, kPiHigh), Abs(x)));
+  const Doubles z = Mul(r, r);
+  Doubles series = Set(d, 1.0);
+  for (const int k : {12, 10, 8, 6, 4, 2}) {
+    series = NegMulAdd(Mul(z, Set(d, 1.0 / (k * (k + 1)))), series, Set(d, 1.0));
+  }
+  const auto parity = BitCast(hn::RebindToUnsigned<decltype(d)>(), Add(n, Set(d, 0x1p52)));
+  const Doubles y = Xor(Mul(r, series), BitCast(d, hn::ShiftLeft<63>(parity)));
+  return shift == 0 ? Xor(y, And(x, SignBit(d))) : y;
 }
 
 template <ScalarOp kOp>
@@ -45,8 +46,7 @@ HWY_FLATTEN void WaveLine(void* result, const void* a, const void* /*b*/, const 
                           std::int64_t count) {
   const hn::ScalableTag<double> wide;
   const hn::Rebind<float, decltype(wide)> d;
-  ForEachBlock<double, Vector<double>>(
-      count, [&]<typename>(std::int64_t i, std::int64_t n) HWY_ATTR {
+ForEachVector<double>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
         float* const y = static_cast<float*>(result) + i;
         const auto x = hn::LoadN(d, static_cast<const float*>(a) + i, n);
         hn::StoreN(DemoteTo(d, Sine(PromoteTo(wide, x), kOp == ScalarOp::kSin ? 0 : 0.5)), d, y, n);
@@ -60,27 +60,13 @@ HWY_FLATTEN void WaveLine(void* result, const void* a, const void* /*b*/, const 
       });
 }
 
-template <typename T, ScalarOp... kOps>
-LineFunction Pick(ScalarOp op) {
-  LineFunction found = nullptr;
-  ((found = op == kOps ? &MapLine<T, kOps> : found), ...);
-  return found;
-}
-
 LineFunction FunctionFor(ScalarOp op, DType operand) {
-  using enum ScalarOp;
-  if (operand == DType::kFloat64) return Pick<double, kFloor, kCeil, kRound>(op);
   if (operand != DType::kFloat32) return nullptr;
-  if (op == kSin) return WaveLine<kSin>;
-  if (op == kCos) return WaveLine<kCos>;
-  return Pick<float, kFloor, kCeil, kRound, kExpm1, kLog, kLog1p, kErf>(op);
+  if (op == ScalarOp::kSin) return WaveLine<ScalarOp::kSin>;
+  return op == ScalarOp::kCos ? WaveLine<ScalarOp::kCos> : nullptr;
 }
 
-StepFunction ChainRunnerFor(DType dtype) {
-  if (dtype == DType::kFloat32) return RunChain<float>;
-  if (dtype == DType::kFloat64) return RunChain<double>;
-  return nullptr;
-}
+int RegisterBytes() { return HWY_MAX_BYTES; }
 
 template <typename T>
 Folds FindFolds(ScalarOp op) {
@@ -103,11 +89,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace sluice::cpu {
 
-HWY_EXPORT(ChainRunnerFor);
+HWY_EXPORT(RegisterBytes);
 HWY_EXPORT(FunctionFor);
 HWY_EXPORT(FoldsFor);
 
-StepFunction FindChainRunner(DType dtype) { return HWY_DYNAMIC_DISPATCH(ChainRunnerFor)(dtype); }
+int VectorBytes() { return HWY_DYNAMIC_DISPATCH(RegisterBytes)(); }
 
 LineFunction FindVectorFunction(ir::ScalarOp op, DType operand) {
   return HWY_DYNAMIC_DISPATCH(FunctionFor)(op, operand);

@@ -10,8 +10,8 @@
 
 namespace sluice::cpu {
 
-// The step function that runs Step::chain. Only float32 has kExp and kTanh.
-StepFunction FindChainRunner(DType dtype);
+// The size of a vector register.
+int VectorBytes();
 
 // `operand` is the dtype of the last operand.
 LineFunction FindVectorFunction(ir::ScalarOp op, DType operand);

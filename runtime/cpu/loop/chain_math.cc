@@ -1,0 +1,266 @@
+#include "sluice/runtime/cpu/loop/chain_math.h"
+
+#include <bit>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+#include <ranges>
+#include <vector>
+
+namespace sluice::cpu {
+namespace {
+
+using ir::ScalarOp;
+
+constexpr DTypeSet kReal = {DType::kFloat32, DType::kFloat64};
+constexpr DTypeSet kWhole = kIndices | DTypeSet{DType::kUint32, DType::kUint64};
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+// The immediates of x86's vcmpps and vroundps.
+enum Comparison : std::uint8_t { kEqual = 0, kLess = 1, kLessEqual = 2, kUnordered = 3 };
+enum Rounding : std::uint8_t { kNearest = 8, kDown = 9, kUp = 10 };
+
+// A link, for writing formulas with.
+struct Lanes {
+  Chain* chain;
+  int link;
+
+  bool is_double() const { return chain->width == 8; }
+  int mantissa_bits() const { return is_double() ? 52 : 23; }
+  std::uint64_t sign_bit() const { return std::uint64_t{1} << ((8 * chain->width) - 1); }
+
+  Lanes With(Link::Code code, int b = -1, int c = -1, std::uint64_t immediate = 0) const {
+    return {chain, chain->Add({code, {link, b, c}, immediate})};
+  }
+  Lanes Bits(std::uint64_t bits) const {
+    return {chain, chain->Add({.code = Link::kConstant, .immediate = bits})};
+  }
+  std::uint64_t BitsOf(double number) const {
+    return is_double() ? std::bit_cast<std::uint64_t>(number)
+                       : std::bit_cast<std::uint32_t>(static_cast<float>(number));
+  }
+  Lanes Number(double number) const { return Bits(BitsOf(number)); }
+};
+
+// clang-format off
+Lanes operator+(Lanes a, Lanes b) { return a.With(Link::kAdd, b.link); }
+Lanes operator-(Lanes a, Lanes b) { return a.With(Link::kSub, b.link); }
+Lanes operator*(Lanes a, Lanes b) { return a.With(Link::kMul, b.link); }
+Lanes operator/(Lanes a, Lanes b) { return a.With(Link::kDiv, b.link); }
+Lanes operator&(Lanes a, Lanes b) { return a.With(Link::kAnd, b.link); }
+Lanes operator|(Lanes a, Lanes b) { return a.With(Link::kOr, b.link); }
+Lanes operator^(Lanes a, Lanes b) { return a.With(Link::kXor, b.link); }
+Lanes operator~(Lanes a) { return a ^ a.Bits(~std::uint64_t{0}); }
+Lanes operator+(Lanes a, double b) { return a + a.Number(b); }
+Lanes Abs(Lanes x) { return x & x.Bits(x.sign_bit() - 1); }
+Lanes SignOf(Lanes x) { return x & x.Bits(x.sign_bit()); }
+Lanes MulAdd(Lanes a, Lanes b, Lanes c) { return a.With(Link::kMulAdd, b.link, c.link); }
+Lanes Round(Lanes x, Rounding mode) { return x.With(Link::kRound, -1, -1, mode); }
+Lanes Compare(Lanes a, Comparison how, Lanes b) { return a.With(Link::kCompare, b.link, -1, how); }
+Lanes Compare(Lanes a, Comparison how, double b) { return Compare(a, how, a.Number(b)); }
+Lanes Select(Lanes mask, Lanes a, Lanes b) { return mask.With(Link::kSelect, a.link, b.link); }
+Lanes Greater(Lanes a, Lanes b) { return a.With(Link::kGreaterIntegers, b.link); }
+// These keep NaN.
+Lanes AtMost(Lanes x, double limit) { return x.Number(limit).With(Link::kMin, x.link); }
+Lanes AtLeast(Lanes x, double limit) { return x.Number(limit).With(Link::kMax, x.link); }
+// clang-format on
+
+// From the constant term up. Coefficients that are written out are minimax fits.
+using Coefficients = std::vector<double>;
+
+Lanes Polynomial(Lanes x, const Coefficients& coefficients) {
+  Lanes sum = x.Number(coefficients.back());
+  for (const double next : coefficients | std::views::reverse | std::views::drop(1)) {
+    sum = MulAdd(sum, x, x.Number(next));
+  }
+  return sum;
+}
+
+// 1 / first!, ... 1 / last!
+Coefficients InverseFactorials(int first, int last) {
+  Coefficients terms = {1};
+  for (int i = 1; i <= last; ++i) terms.push_back(terms.back() / i);
+  return {terms.begin() + first, terms.end()};
+}
+
+// `sum` + `sign` n ln 2. The first part of ln 2 is so short that its product is exact.
+Lanes AddLn2Times(Lanes n, double sign, Lanes sum, bool low_first) {
+  const double high = n.is_double() ? 0x1.62e42feep-1 : 0.693359375;
+  const double low = n.is_double() ? 0x1.a39ef35793c76p-33 : std::numbers::ln2 - high;
+  sum = MulAdd(n, n.Number(sign * (low_first ? low : high)), sum);
+  return MulAdd(n, n.Number(sign * (low_first ? high : low)), sum);
+}
+
+// Adding this to a whole number leaves its exponent's biased form in the lowest bits.
+double ExponentShifter(Lanes x) { return x.is_double() ? 0x1p52 + 1023 : 0x1p23 + 127; }
+
+// 2^n e^r, with r in [0, ln 2). The least and the greatest n give 0 and infinity.
+Lanes Exp(Lanes x) {
+  x = x.is_double() ? AtMost(AtLeast(x, -709), 710) : AtMost(AtLeast(x, -88), 89);
+  const Lanes n = Round(x * x.Number(std::numbers::log2e), kDown);
+  const Lanes r = AddLn2Times(n, -1, x, /*low_first=*/false);
+  const Lanes scale = (n + ExponentShifter(x)).With(Link::kShiftLeft, -1, -1, x.mantissa_bits());
+  return scale * Polynomial(r, x.is_double()
+                                   ? InverseFactorials(0, 16)
+                                   : Coefficients{1, 0.999999821, 0.500005841, 0.166610122,
+                                                  0.0419150069, 0.00779225072, 0.00194878189});
+}
+
+Lanes Expm1(Lanes x) {
+  const Lanes near = x * Polynomial(x, InverseFactorials(1, x.is_double() ? 15 : 8));
+  const Lanes far = Exp(x) + -1;
+  return Select(Compare(Abs(x), kLess, 0.5), near, far);
+}
+
+Lanes Tanh(Lanes x) {
+  if (x.is_double()) {
+    const Lanes magnitude = AtMost(Abs(x), 20);
+    const Lanes growth = Expm1(magnitude + magnitude);
+    const Lanes ratio = growth / (growth + 2);
+    return ratio | SignOf(x);
+  }
+  // A rational function fitted on [-9, 9]. Beyond that it passes 1, which the result is clamped to.
+  const Lanes z = AtMost(x * x, 100);
+  const Lanes p = x * Polynomial(z, {1, 0.133839712, 0.0034989845, 2.06610694e-05, 1.3419549e-08});
+  const Lanes q = Polynomial(z, {1, 0.467172921, 0.0258901622, 0.000329101953, 7.80461903e-07});
+  return AtMost(AtLeast(p / q, -1), 1);
+}
+
+// With x = 2^n (1 + f), and 1 + f within a factor of sqrt 2 of 1, log(1 + f) is 2 atanh(s) for
+// s = f / (2 + f). Its series is arranged so that the leading term, f, is exact.
+Lanes Log(Lanes x) {
+  const std::uint64_t lowest = x.BitsOf(std::numbers::sqrt2 / 2);
+  const std::uint64_t unit = std::uint64_t{1} << x.mantissa_bits();
+  const Lanes bits = x.With(Link::kAddIntegers, x.Bits(x.BitsOf(1) - lowest).link);
+  const Lanes f = (bits & x.Bits(unit - 1)).With(Link::kAddIntegers, x.Bits(lowest).link) + -1;
+  const Lanes exponent = bits.With(Link::kShiftRight, -1, -1, x.mantissa_bits());
+  const Lanes n = (exponent | x.Number(static_cast<double>(unit))) + -ExponentShifter(x);
+
+  const Lanes s = f / (f + 2);
+  const Lanes z = s * s;
+  Coefficients series;
+  for (int k = 3; k <= (x.is_double() ? 21 : 9); k += 2) series.push_back(2.0 / k);
+  const Lanes tail = (z * Polynomial(z, series)) - f;
+  Lanes y = AddLn2Times(n, 1, MulAdd(s, tail, f), /*low_first=*/true);
+  y = Select(Compare(x, kLess, kInfinity), y, x);
+  const Lanes is_zero = Compare(x, kEqual, 0);
+  y = Select(is_zero, x.Number(-kInfinity), y);
+  // A lane of all ones is a NaN.
+  return y | Compare(x, kLess, 0);
+}
+
+// The factor x / (sum - 1) undoes the rounding of the sum.
+Lanes Log1p(Lanes x) {
+  const Lanes sum = x + 1;
+  const Lanes logarithm = Log(sum);
+  const Lanes y = logarithm * (x / (sum + -1));
+  const Lanes is_tiny = Compare(sum, kEqual, 1);
+  return Select(is_tiny | Compare(x, kEqual, kInfinity), x, y);
+}
+
+Lanes Erf(Lanes x) {
+  const Lanes erfc = Exp(Polynomial(AtMost(Abs(x), 4) + -1,
+                                    {-1.84960556, -2.6389668, -0.84311831, -0.041500695,
+                                     0.00989090279, -0.0018261706, 0.000185575744}));
+  const Lanes magnitude = x.Number(1) - erfc;
+  const Lanes far = magnitude | SignOf(x);
+  const Lanes near = x * Polynomial(x * x, {1.12837911, -0.37612626, 0.112835854, -0.026853811,
+                                            0.00518832589, -0.000801017566, 7.85379816e-05});
+  return Select(Compare(Abs(x), kLessEqual, 1), near, far);
+}
+
+Lanes Extreme(Link::Code code, Lanes a, Lanes b, std::span<const ChainArgument> arguments) {
+  if (arguments[0].is_number) return a.With(code, b.link);
+  if (arguments[1].is_number) return b.With(code, a.link);
+  const Lanes is_nan = Compare(a, kUnordered, a);
+  return a.With(code, b.link) | is_nan;
+}
+
+Lanes OnReals(ScalarOp op, Lanes a, Lanes b, std::span<const ChainArgument> arguments) {
+  // clang-format off
+  switch (op) {
+    case ScalarOp::kNeg: return a ^ a.Bits(a.sign_bit());
+    case ScalarOp::kAbs: return Abs(a);
+    case ScalarOp::kFloor: return Round(a, kDown);
+    case ScalarOp::kCeil: return Round(a, kUp);
+    case ScalarOp::kRound: return Round(a, kNearest);
+    case ScalarOp::kSqrt: return a.With(Link::kSqrt);
+    case ScalarOp::kExp: return Exp(a);
+    case ScalarOp::kExpm1: return Expm1(a);
+    case ScalarOp::kLog: return Log(a);
+    case ScalarOp::kLog1p: return Log1p(a);
+    case ScalarOp::kTanh: return Tanh(a);
+    case ScalarOp::kErf: return Erf(a);
+    case ScalarOp::kAdd: return a + b;
+    case ScalarOp::kSub: return a - b;
+    case ScalarOp::kMul: return a * b;
+    case ScalarOp::kDiv: return a / b;
+    case ScalarOp::kMax: return Extreme(Link::kMax, a, b, arguments);
+    case ScalarOp::kMin: return Extreme(Link::kMin, a, b, arguments);
+    case ScalarOp::kEqual: return Compare(a, kEqual, b);
+    case ScalarOp::kLess: return Compare(a, kLess, b);
+    default: return Compare(a, kLessEqual, b);
+  }
+  // clang-format on
+}
+
+Lanes OnIntegers(ScalarOp op, Lanes a, Lanes b) {
+  // clang-format off
+  switch (op) {
+    case ScalarOp::kCast: return a.With(Link::kToFloat);
+    case ScalarOp::kNeg: return a.Bits(0).With(Link::kSubIntegers, a.link);
+    case ScalarOp::kNot: return ~a;
+    case ScalarOp::kAdd: return a.With(Link::kAddIntegers, b.link);
+    case ScalarOp::kSub: return a.With(Link::kSubIntegers, b.link);
+    case ScalarOp::kMul: return a.With(Link::kMulIntegers, b.link);
+    case ScalarOp::kMax: return Select(Greater(a, b), a, b);
+    case ScalarOp::kMin: return Select(Greater(a, b), b, a);
+    case ScalarOp::kAnd: return a & b;
+    case ScalarOp::kOr: return a | b;
+    case ScalarOp::kXor: return a ^ b;
+    case ScalarOp::kEqual: return a.With(Link::kEqualIntegers, b.link);
+    case ScalarOp::kLess: return Greater(b, a);
+    default: return ~Greater(a, b);
+  }
+  // clang-format on
+}
+
+}  // namespace
+
+bool IsChainable(ScalarOp op, DType operand, DType result) {
+  using enum ScalarOp;
+  // clang-format off
+  switch (op) {
+    case kCast:
+      return (operand == DType::kBool && (kReal | kWhole).contains(result)) ||
+             (operand == DType::kInt32 && result == DType::kFloat32);
+    case kAbs: case kFloor: case kCeil: case kRound: case kSqrt: case kExp: case kExpm1: case kLog:
+    case kLog1p: case kTanh: case kDiv:
+      return kReal.contains(operand);
+    case kErf: return operand == DType::kFloat32;
+    case kNeg: case kAdd: case kSub: return (kReal | kWhole).contains(operand);
+    case kMul: return (kReal | DType::kInt32 | DType::kUint32).contains(operand);
+    case kMax: case kMin: case kLess: case kLessEqual: return (kReal | kIndices).contains(operand);
+    case kNot: case kAnd: case kOr: case kXor: return (kWhole | DType::kBool).contains(operand);
+    case kEqual: case kSelect: return (kReal | kWhole | DType::kBool).contains(operand);
+    default: return false;
+  }
+  // clang-format on
+}
+
+void AppendOperation(Chain& chain, ScalarOp op, DType operand, DType result,
+                     std::span<const ChainArgument> arguments) {
+  const Lanes first{&chain, arguments.front().link};
+  const Lanes last{&chain, arguments.back().link};
+  if (op == ScalarOp::kSelect) {
+    Select(first, {&chain, arguments[1].link}, last);
+  } else if (op == ScalarOp::kCast && operand == DType::kBool) {
+    first.With(Link::kAnd, first.Bits(kReal.contains(result) ? first.BitsOf(1) : 1).link);
+  } else if (kReal.contains(operand)) {
+    OnReals(op, first, last, arguments);
+  } else {
+    OnIntegers(op, first, last);
+  }
+}
+
+}  // namespace sluice::cpu
