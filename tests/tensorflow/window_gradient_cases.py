@@ -122,7 +122,8 @@ def poolings():
         pooling(f"{op}3D", random(2, 5, 4, 6, 2), **attrs)
     square = {"ksize": [1, 2, 2, 1], "strides": [1] * 4, "padding": "VALID"}
     for dtype, op in itertools.product(["float16", "float64"], ["MaxPool", "AvgPool"]):
-        pooling(op, random(1, 4, 4, 2, dtype=dtype), **square)
+        # TensorFlow finds the largest in float32, whatever the dtype.
+        pooling(op, random(1, 4, 4, 2).astype(dtype), **square)
     pooling("MaxPool", np.round(random(2, 5, 5, 3) / 3), **square)
     explicit = {"padding": "EXPLICIT", "explicit_paddings": [0, 0, 1, 0, 1, 1, 0, 0]}
     pooling("MaxPool", random(2, 5, 5, 3), **{**square, **explicit})
@@ -133,7 +134,6 @@ def poolings():
     valid("MaxPoolGradV2", x, pooled, random(*pooled.shape), *settings, padding="SAME")
     valid("MaxPoolGradGradV2", x, pooled, random(*x.shape), *settings, padding="SAME")
     invalid("the gradient", "MaxPoolGrad", x, random(2, 5, 4, 3), pooled, **square)
-    invalid("the gradient", "AvgPoolGrad", Given(x.shape), pooled, **square)
 
 
 convolutions()

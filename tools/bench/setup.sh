@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs TensorFlow, builds its timer and writes the workloads into a cache folder, whose path it
 # prints. Each is made again only when its sources change. With --peers it also installs the other
-# engines that compare.py times.
+# engines that compare.py times, and writes the further workloads.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
@@ -28,7 +28,7 @@ build_timer() {
 write_workloads() {
   # compare.py's notes on which peer is fastest describe the old workloads.
   rm -rf "$cache/fastest"
-  TF_CPP_MIN_LOG_LEVEL=2 "$tensorflow/bin/python" -B "$here/workloads.py" "$cache/workloads"
+  TF_CPP_MIN_LOG_LEVEL=2 "$tensorflow/bin/python" -B "$here/$1" "$cache/$2"
 }
 
 install_environment "$tensorflow" "$here/environment.yml"
@@ -37,6 +37,10 @@ if [[ $* == --peers ]]; then install_environment "$cache/peers" "$here/peers/env
 version=$(digest "$here"/{environment.yml,c_api_timer.cc})
 make_once "$cache/c_api_timer" "$version" build_timer
 version=$(digest "$here"/{environment.yml,workloads.py,casefile.py})
-make_once "$cache/workloads" "$version" write_workloads
+make_once "$cache/workloads" "$version" write_workloads workloads.py workloads
+if [[ $* == --peers ]]; then
+  version=$(digest "$here"/{environment.yml,workloads.py,further_workloads.py,casefile.py})
+  make_once "$cache/further" "$version" write_workloads further_workloads.py further
+fi
 
 echo "$cache"

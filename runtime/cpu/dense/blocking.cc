@@ -11,10 +11,10 @@ constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
 constexpr std::int64_t kPanelBytes = 64 << 10;
 constexpr std::int64_t kMostColumns = 256;
 
-std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth) {
+std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth, std::int64_t parts) {
   const std::int64_t depth = Count(axes);
   const std::int64_t run = axes.back().size;
-  std::vector<Pass> passes(std::max<std::int64_t>(CeilDiv(depth, most_depth), 1));
+  std::vector<Pass> passes(RoundUp(std::max<std::int64_t>(CeilDiv(depth, most_depth), 1), parts));
   for (std::int64_t i = 0; i < std::ssize(passes); ++i) {
     Pass& pass = passes[i];
     pass.depth = Share(depth, std::ssize(passes), i);
@@ -23,12 +23,6 @@ std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth
     }
   }
   return passes;
-}
-
-// Part `part` of [0, total), cut only at multiples of `unit`.
-Range ShareInUnits(std::int64_t total, std::int64_t unit, std::int64_t parts, std::int64_t part) {
-  const Range units = Share(CeilDiv(total, unit), parts, part);
-  return {units.begin * unit, std::min(units.end * unit, total)};
 }
 
 }  // namespace
@@ -45,7 +39,6 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
   const bool streams = packed && rows_ <= kTileRows;
   // Every block packs the panels that are not packed yet, so those blocks are taller and shallower.
   const std::int64_t pass_depth = kPanelBytes / (panel_columns_ * element_bytes) / (packed ? 1 : 2);
-  passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth);
 
   const std::int64_t matrices = Count(product.output_batch);
   // Loading a vector of weights takes about as long as using it for two rows.
@@ -53,9 +46,15 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
                         static_cast<double>(rows_ + 2) * static_cast<double>(depth + 4);
   const int wanted = TasksFor(cycles, threads);
   const std::int64_t sharers = std::min(wanted, threads);
-  const auto count = [&] { return matrices * row_blocks_ * column_blocks_; };
+  // When the depth is much the longest side, cutting it has each thread read only its own part of both
+  // operands, and the sums that must then be added are small.
+  if (matrices == 1 && !streams && depth >= 3 * std::max(rows_, columns_)) {
+    parts_ = std::clamp<std::int64_t>(depth / (packed ? 8 : 1) / std::max(rows_, columns_), 1, sharers);
+  }
+  passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
+  const auto count = [&] { return parts_ * matrices * row_blocks_ * column_blocks_; };
   // Cuts the longer side of the blocks until the threads can have equal shares.
-  while (count() < wanted || (count() % sharers != 0 && count() < 8 * sharers)) {
+  while ((count() < wanted && parts_ < sharers) || (count() % sharers != 0 && count() < 8 * sharers)) {
     const bool can_cut_rows = row_blocks_ < CeilDiv(rows_, kTileRows);
     const bool can_cut_columns = column_blocks_ < CeilDiv(columns_, panel_columns_);
     if (!can_cut_rows && !can_cut_columns) break;
@@ -73,7 +72,9 @@ Block Blocking::block(std::int64_t number) const {
   const bool by_rows = rows_ >= columns_;
   const std::int64_t row = by_rows ? within / column_blocks_ : within % row_blocks_;
   const std::int64_t column = by_rows ? within % column_blocks_ : within / row_blocks_;
-  return {number / per_matrix, ShareInUnits(rows_, kTileRows, row_blocks_, row),
+  const std::int64_t part = number / (blocks_ / parts_);
+  const Range passes = Share(std::ssize(passes_), parts_, part);
+  return {parts_ > 1 ? 0 : number / per_matrix, part, std::span(passes_).subspan(passes.begin, passes.size()), ShareInUnits(rows_, kTileRows, row_blocks_, row),
           ShareInUnits(columns_, panel_columns_, column_blocks_, column)};
 }
 

@@ -3,6 +3,7 @@
 #define SLUICE_RUNTIME_CPU_DENSE_BLOCKING_H_
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sluice/runtime/cpu/dense/product.h"
@@ -20,6 +21,9 @@ struct Pass {
 // Part of one output matrix.
 struct Block {
   std::int64_t matrix;
+  // Which part of the depth it sums over, and that part's passes.
+  std::int64_t part;
+  std::span<const Pass> passes;
   Range rows;
   // They start at the edge of a panel.
   Range columns;
@@ -36,6 +40,9 @@ class Blocking {
   // There is at least one, and none is deeper than the last.
   const std::vector<Pass>& passes() const { return passes_; }
 
+  // If there are several parts, there is only one matrix, and their sums must be added afterwards.
+  std::int64_t parts() const { return parts_; }
+
   int tasks() const { return tasks_; }
   // The numbers of a task's blocks. Those of neighbouring tasks share the larger operand.
   Range BlocksOf(int task) const { return Share(blocks_, tasks_, task); }
@@ -45,6 +52,7 @@ class Blocking {
   std::vector<Pass> passes_;
   std::int64_t rows_, columns_, panel_columns_;
   std::int64_t row_blocks_, column_blocks_, blocks_;
+  std::int64_t parts_ = 1;
   int tasks_;
 };
 

@@ -7,6 +7,8 @@
 #include "sluice/runtime/cpu/dense/product.h"
 #include "sluice/runtime/cpu/dense/tiled_product.h"
 #include "sluice/runtime/cpu/dense/windows.h"
+#include "sluice/runtime/cpu/dense/winograd.h"
+#include "sluice/runtime/cpu/dense/winograd_tiles.h"
 
 namespace sluice::cpu {
 
@@ -28,9 +30,7 @@ bool OnednnIsFaster(const dense::Product& product, const dense::Operands& operan
   // Tiles put columns across the lanes, which does not suit dot products.
   const bool dot_products = product.weights_columns.size == 1 ||
                             (unpacked && rows == 1 && product.weights_columns.stride != 1);
-  const bool transposed_input = product.input_depth[0].stride != 1;
-  return (dot_products && work >= 1e4) || (transposed_input && work >= 1e6) ||
-         (unpacked && weights >= 1'000'000);
+  return dot_products && work >= 1e4;
 }
 
 bool OnednnIsFaster(const dense::Windows& windows) {
@@ -41,7 +41,12 @@ bool OnednnIsFaster(const dense::Windows& windows) {
       static_cast<double>(windows.Volume(&WindowAxis::extent) * group_channels * windows.filters);
   if (windows.groups > 1) return !windows.is_depthwise() && work_per_image >= 1e5;
   // oneDNN skips the padding, which tiles copy and multiply.
-  return windows.overhangs() && group_channels >= 16 && work_per_image >= 2e6;
+  double inside = 1;
+  for (const WindowAxis& axis : windows.axes) {
+    const auto outside = static_cast<double>(std::max<std::int64_t>(axis.reach() - axis.input, 0));
+    inside *= 1 - outside * outside / static_cast<double>(4 * axis.reach() * axis.extent * axis.dilation);
+  }
+  return inside < 0.85 && group_channels >= 16 && work_per_image >= 2e6;
 }
 
 }  // namespace
@@ -49,6 +54,13 @@ bool OnednnIsFaster(const dense::Windows& windows) {
 bool DenseKernels::TriesOnednn(DType dtype, bool is_faster) const {
   return dtype == DType::kFloat32 &&
          (choice_ == Choice::kFastest ? is_faster : choice_ == Choice::kOnednn);
+}
+
+std::int64_t DenseKernels::WinogradSide(const dense::Windows& windows, DType dtype,
+                                        bool transforms_filters) const {
+  if (dtype != DType::kFloat32 || !SuitsWinograd(windows)) return 0;
+  if (choice_ == Choice::kFastest) return BestWinogradSide(windows, transforms_filters);
+  return choice_ == Choice::kWinograd2 ? 2 : choice_ == Choice::kWinograd4 ? 4 : 0;
 }
 
 std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Matmul& matmul,
@@ -66,6 +78,9 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Convolution& convolut
   const dense::Operands operands(instruction, convolution.epilogue);
   const dense::Windows windows(convolution.slides, instruction.sizes, instruction.inputs[0],
                                instruction.outputs[0], &instruction.inputs[1]);
+  if (const auto side = WinogradSide(windows, operands.dtype, !operands.constant_weights)) {
+    return dense::MakeWinogradConvolution(windows, side, operands, pool_, weights_);
+  }
   if (TriesOnednn(operands.dtype, OnednnIsFaster(windows))) {
     if (auto kernel = dense::MakeOnednnConvolution(windows, operands, pool_, weights_))
       return kernel;
@@ -90,6 +105,9 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::FilterGradient& gradi
   const dense::Operands operands(instruction, {});
   const dense::Windows windows(gradient.slides, instruction.sizes, instruction.inputs[0],
                                instruction.inputs[1], instruction.outputs.data());
+  if (const auto side = WinogradSide(windows, operands.dtype, /*transforms_filters=*/true)) {
+    return dense::MakeWinogradFilterGradient(windows, side, operands, pool_);
+  }
   return dense::MakeTiledProduct(dense::FilterGradientProduct(windows), operands, pool_, weights_);
 }
 

@@ -10,6 +10,9 @@
 #include "sluice/runtime/device.h"
 
 namespace sluice::cpu {
+namespace dense {
+struct Windows;
+}  // namespace dense
 
 // Chooses and makes the CPU's kernels for matmul, convolution and pooling. It is safe to use from
 // several threads, and the pool must outlive the kernels.
@@ -17,7 +20,7 @@ class DenseKernels {
  public:
   // Which code does a float32 matmul or convolution, where both can. The choices other than
   // kFastest are for testing and measuring.
-  enum class Choice : std::uint8_t { kFastest, kOnednn, kHighway };
+  enum class Choice : std::uint8_t { kFastest, kOnednn, kHighway, kWinograd2, kWinograd4 };
 
   explicit DenseKernels(ThreadPool& pool, Choice choice = Choice::kFastest)
       : pool_(pool), choice_(choice) {}
@@ -35,6 +38,8 @@ class DenseKernels {
 
  private:
   bool TriesOnednn(DType dtype, bool is_faster) const;
+  // The side of Winograd's tiles, or 0 for another method.
+  std::int64_t WinogradSide(const dense::Windows& windows, DType dtype, bool transforms_filters) const;
 
   ThreadPool& pool_;
   Choice choice_;

@@ -61,6 +61,13 @@ void Multiply(const Strip& strip) {
 }
 
 template <typename T>
+void Add(std::byte* sums, const std::byte* more, std::int64_t count, const Finish& /*finish*/) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    reinterpret_cast<T*>(sums)[i] += reinterpret_cast<const T*>(more)[i];
+  }
+}
+
+template <typename T>
 struct Largest {
   void Add(T value) {
     if (value > largest || std::isnan(value)) largest = value;
@@ -102,7 +109,7 @@ ProductRoutines PlainProductRoutines(DType dtype) {
       // Unsigned arithmetic gives the same bits, and may overflow.
       return PlainProductRoutines(kDTypeOf<std::make_unsigned_t<T>>);
     } else if constexpr (internal::Is<T>(kPlainReals | kComplexes)) {
-      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, Multiply<T>};
+      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, Multiply<T>, Add<T>};
     } else {
       throw internal::Failure(ErrorCode::kInternal, "the CPU has no matmul of ", dtype);
     }

@@ -60,6 +60,8 @@ struct ProductRoutines {
   // Writes dense rows, filled with zeros to a multiple of `lanes`.
   void (*pack)(const PanelSource& source, std::byte* panel);
   void (*multiply)(const Strip& strip);
+  // Adds to a row of sums, and finishes it.
+  void (*add)(std::byte* sums, const std::byte* more, std::int64_t count, const Finish& finish);
 };
 
 // How a window's values are combined, each channel apart from the others.

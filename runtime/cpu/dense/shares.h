@@ -29,6 +29,13 @@ constexpr Range Share(std::int64_t total, std::int64_t parts, std::int64_t part)
   return {edge(part), edge(part + 1)};
 }
 
+// The same, cut only at multiples of `unit`.
+constexpr Range ShareInUnits(std::int64_t total, std::int64_t unit, std::int64_t parts,
+                             std::int64_t part) {
+  const Range units = Share(CeilDiv(total, unit), parts, part);
+  return {units.begin * unit, std::min(units.end * unit, total)};
+}
+
 // How many tasks to make of a job that takes one core about `cycles`. A short job is not worth
 // sharing, and a long one is cut finely so that a thread that falls behind can be helped.
 constexpr int TasksFor(double cycles, int threads) {

@@ -37,10 +37,8 @@ class TiledProduct final : public internal::Kernel {
     }
   }
 
-  // The padded input, and then a panel for each thread.
-  std::size_t scratch_bytes() const override {
-    return padded_bytes_ + panel_bytes_ * pool_.threads();
-  }
+  // The padded input, a panel for each thread, and the sums of each part of the depth but the first.
+  std::size_t scratch_bytes() const override { return SumsAt(blocking_.parts()); }
 
   void Run(const internal::Memory& memory) const override {
     const std::byte* input = operands_.input.In(memory, Bytes(product_.input_offset));
@@ -55,10 +53,32 @@ class TiledProduct final : public internal::Kernel {
         RunBlock(blocking_.block(i), memory, input, panel);
       }
     });
+    if (blocking_.parts() > 1) AddParts(memory);
   }
 
  private:
   std::int64_t Bytes(std::int64_t elements) const { return elements * operands_.element_bytes; }
+
+  std::int64_t SumsAt(std::int64_t part) const {
+    const std::int64_t sums = Bytes(Count(product_.input_rows) * product_.output_row_stride);
+    return padded_bytes_ + panel_bytes_ * pool_.threads() + (part - 1) * RoundUp(sums, kCacheLine);
+  }
+
+  void AddParts(const internal::Memory& memory) const {
+    const std::int64_t rows = Count(product_.input_rows);
+    const std::int64_t columns = product_.output_row_stride;
+    const int tasks = TasksFor(static_cast<double>(rows * columns), pool_.threads());
+    pool_.Run(tasks, [&](int task, int /*thread*/) {
+      const Range share = Share(rows, tasks, task);
+      for (std::int64_t at = share.begin * columns; at < share.end * columns; at += columns) {
+        for (std::int64_t part = 1; part < blocking_.parts(); ++part) {
+          routines_.add(operands_.output.In(memory, Bytes(at)),
+                        memory.scratch + SumsAt(part) + Bytes(at), columns,
+                        part + 1 == blocking_.parts() ? operands_.FinishAt(memory, at, 0) : Finish{});
+        }
+      }
+    });
+  }
 
   // The number of columns in the panel that starts at `column`, and the stride of its packed rows.
   std::int64_t PanelColumns(std::int64_t column) const {
@@ -131,10 +151,12 @@ class TiledProduct final : public internal::Kernel {
     strip.panel_stride = PanelStride(column);
     if (const std::int64_t next = column + strip.columns; next < block.columns.end) {
       strip.upcoming = PackedPanel(matrix, pass.depth, next);
-    } else if (&pass != &blocking_.passes().back()) {
+    } else if (&pass != &block.passes.back()) {
       strip.upcoming = PackedPanel(matrix, (&pass + 1)->depth, block.columns.begin);
     } else {
-      strip.upcoming = nullptr;
+      // The next block most likely goes on with the next columns, or else starts again.
+      const bool goes_on = next < product_.weights_columns.size;
+      strip.upcoming = PackedPanel(matrix, block.passes.front().depth, goes_on ? next : 0);
     }
   }
 
@@ -142,7 +164,8 @@ class TiledProduct final : public internal::Kernel {
   void UseFreshPanel(const PanelSource& source, std::int64_t column, std::byte* panel,
                      Strip& strip) const {
     const bool readable = source.column_stride == 1 && source.columns == PanelStride(column);
-    if (readable && std::ssize(strip.rows) <= 2 * ProductRoutines::kTileRows) {
+    const bool is_compact = source.depth_stride == source.columns;
+    if (readable && (is_compact || std::ssize(strip.rows) <= 2 * ProductRoutines::kTileRows)) {
       strip.panel = source.first;
       strip.panel_stride = source.depth_stride;
     } else {
@@ -167,14 +190,16 @@ class TiledProduct final : public internal::Kernel {
     Strip strip{.rows = rows,
                 .input_step = product_.input_depth.back().stride,
                 .output_stride = product_.output_row_stride};
-    for (const Pass& pass : blocking_.passes()) {
+    std::byte* const output =
+        block.part == 0 ? operands_.output.In(memory) : memory.scratch + SumsAt(block.part);
+    for (const Pass& pass : block.passes) {
       strip.segments = pass.segments;
       strip.depth = pass.depth.size();
-      strip.resumes = pass.depth.begin > 0;
+      strip.resumes = &pass != block.passes.data();
       for (auto column = block.columns.begin; column < block.columns.end; column += strip.columns) {
         strip.columns = PanelColumns(column);
-        strip.output = operands_.output.In(memory, Bytes(first_element + column));
-        if (pass.depth.end == depth_) {
+        strip.output = output + Bytes(first_element + column);
+        if (pass.depth.end == depth_ && blocking_.parts() == 1) {
           strip.finish = operands_.FinishAt(memory, first_element + column, first_column + column);
         }
         if (packed_) {

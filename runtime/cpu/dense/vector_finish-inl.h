@@ -83,11 +83,22 @@ HWY_INLINE void StoreFinished(Floats (&tile)[kRows][kVectors], const Finish& fin
                               std::int64_t element, std::int64_t column, std::int64_t stride) {
   if (finish.bias) AddTo(tile, finish.bias + column, 0);
   if (finish.residual) AddTo(tile, finish.residual + element, stride);
-  const Floats lower = hn::Set(kFloats, finish.lower);
-  const Floats upper = hn::Set(kFloats, finish.upper);
+  // Each bound takes the place of a multiplication, which matters when the depth is small.
+  if (finish.lower != Finish{}.lower) {
+    const Floats lower = hn::Set(kFloats, finish.lower);
+    SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
+      SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) tile[i][j] = hn::Max(lower, tile[i][j]);
+    }
+  }
+  if (finish.upper != Finish{}.upper) {
+    const Floats upper = hn::Set(kFloats, finish.upper);
+    SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
+      SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) tile[i][j] = hn::Min(upper, tile[i][j]);
+    }
+  }
   SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
     SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) {
-      hn::StoreU(Clamp(tile[i][j], lower, upper), kFloats,
+      hn::StoreU(tile[i][j], kFloats,
                  output + element + i * stride + j * kLanes);
     }
   }

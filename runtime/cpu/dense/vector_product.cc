@@ -21,19 +21,33 @@ constexpr int kTileRows = ProductRoutines::kTileRows;
 constexpr int kTileVectors = HWY_REGISTERS / 8;
 constexpr int kRegularUnroll = 4;
 
-// Transposes 4 by 4 floats.
+// A vector whose blocks of four lanes come from places `stride` apart.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const float* from, std::int64_t stride) {
+  if constexpr (constexpr std::int64_t kBlocks = hn::MaxLanes(Tag()) / 4; kBlocks == 1) {
+    return hn::LoadU(tag, from);
+  } else {
+    const hn::Half<Tag> half;
+    return hn::Combine(tag, LoadBlocks(half, from + kBlocks / 2 * stride, stride),
+                       LoadBlocks(half, from, stride));
+  }
+}
+
+// Transposes kLanes rows of 4 floats.
 HWY_INLINE void Transpose(const float* from, std::int64_t from_stride, float* to,
                           std::int64_t to_stride) {
-  const hn::Full128<float> four;
-  const auto row = [&](int i) HWY_ATTR { return hn::LoadU(four, from + i * from_stride); };
-  const auto low_01 = hn::InterleaveLower(four, row(0), row(1));
-  const auto low_23 = hn::InterleaveLower(four, row(2), row(3));
-  const auto high_01 = hn::InterleaveUpper(four, row(0), row(1));
-  const auto high_23 = hn::InterleaveUpper(four, row(2), row(3));
-  hn::StoreU(hn::ConcatLowerLower(four, low_23, low_01), four, to);
-  hn::StoreU(hn::ConcatUpperUpper(four, low_23, low_01), four, to + to_stride);
-  hn::StoreU(hn::ConcatLowerLower(four, high_23, high_01), four, to + 2 * to_stride);
-  hn::StoreU(hn::ConcatUpperUpper(four, high_23, high_01), four, to + 3 * to_stride);
+  Floats rows[4];
+  SLUICE_UNROLLED for (int i = 0; i < 4; ++i) {
+    rows[i] = LoadBlocks(kFloats, from + i * from_stride, 4 * from_stride);
+  }
+  const Floats even_low = hn::InterleaveLower(kFloats, rows[0], rows[2]);
+  const Floats even_high = hn::InterleaveUpper(kFloats, rows[0], rows[2]);
+  const Floats odd_low = hn::InterleaveLower(kFloats, rows[1], rows[3]);
+  const Floats odd_high = hn::InterleaveUpper(kFloats, rows[1], rows[3]);
+  hn::StoreU(hn::InterleaveLower(kFloats, even_low, odd_low), kFloats, to);
+  hn::StoreU(hn::InterleaveUpper(kFloats, even_low, odd_low), kFloats, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(kFloats, even_high, odd_high), kFloats, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(kFloats, even_high, odd_high), kFloats, to + 3 * to_stride);
 }
 
 void Pack(const PanelSource& source, std::byte* panel) {
@@ -56,10 +70,10 @@ void Pack(const PanelSource& source, std::byte* panel) {
   }
   // The columns are dense instead.
   if (width > columns) std::fill_n(to, depth * width, 0.F);
-  for (std::int64_t j = 0; j < columns; j += 4) {
-    const std::int64_t end = std::min(j + 4, columns);
+  for (std::int64_t j = 0; j < columns; j += kLanes) {
+    const std::int64_t end = std::min(j + kLanes, columns);
     std::int64_t k = 0;
-    for (; end == j + 4 && k + 4 <= depth; k += 4) {
+    for (; end == j + kLanes && k + 4 <= depth; k += 4) {
       Transpose(from + j * column_stride + k, column_stride, to + k * width + j, width);
     }
     for (; k < depth; ++k) {
@@ -125,18 +139,32 @@ HWY_INLINE void Accumulate(Floats (&sums)[kRows][kVectors], const float* const (
 // Memory to fetch into the cache a little at a time.
 struct Prefetcher {
   HWY_INLINE void Advance() {
-    __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
-    next += step;
+    for (unsigned i = 0; i < count; ++i, next += step) {
+      __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
+    }
   }
 
   const std::byte* next;
-  std::int64_t step;
+  unsigned count;
+  unsigned step;
 };
 
-// Most of the work is in regular strips: their rows are dense, and their panel is packed and has
-// only whole vectors.
+// Fetches what a tile's last steps will add and overwrite.
+template <int kRows, int kVectors>
+HWY_INLINE void PrefetchTile(const Strip& strip, std::int64_t first_row) {
+  const float* residual = strip.finish.residual;
+  for (std::int64_t i = first_row; i < first_row + kRows; ++i) {
+    SLUICE_UNROLLED for (int j = 0; j < kVectors * kLanes; j += kCacheLine / sizeof(float)) {
+      const std::int64_t element = i * strip.output_stride + j;
+      __builtin_prefetch(reinterpret_cast<const float*>(strip.output) + element, /*rw=*/1);
+      if (residual != nullptr) __builtin_prefetch(residual + element);
+    }
+  }
+}
+
+// Most of the work is in regular strips: their rows are dense, and their panel is packed.
 template <int kRows, int kVectors, bool kRegular>
-HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetcher prefetcher) {
+HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetcher& prefetcher) {
   // A small tile takes turns among several sets of sums, to hide the latency of an addition.
   constexpr int kSets = kRows * kVectors <= 3 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
   constexpr int kUnroll = kRegular ? kRegularUnroll : kSets;
@@ -149,6 +177,7 @@ HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetc
     }
   }
 
+  if constexpr (kRegular) PrefetchTile<kRows, kVectors>(strip, first_row);
   const float* panel = reinterpret_cast<const float*>(strip.panel);
   const std::int64_t panel_stride = kRegular ? kVectors * kLanes : strip.panel_stride;
   const std::int64_t step = kRegular ? 1 : strip.input_step;
@@ -173,7 +202,7 @@ HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetc
       total = hn::Add(total, sums[set][i / kVectors][i % kVectors]);
     }
   }
-  if (kRegular || strip.columns == kVectors * kLanes) {
+  if (strip.columns == kVectors * kLanes) {
     StoreWhole<kVectors>(strip, first_row, sums[0]);
     return;
   }
@@ -183,56 +212,63 @@ HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetc
   StoreRagged(strip, first_row, kRows, ragged);
 }
 
-template <int kRows, int kVectors>
-void MultiplyTiles(const Strip& strip, Range rows) {
+template <int kRows, int kVectors, bool kRegular>
+void MultiplyTiles(const Strip& strip, Range rows, Prefetcher& shared) {
+  Prefetcher prefetcher = shared;
   for (std::int64_t row = rows.begin; row < rows.end; row += kRows) {
-    MultiplyTile<kRows, kVectors, false>(strip, row, {});
+    MultiplyTile<kRows, kVectors, kRegular>(strip, row, prefetcher);
   }
+  shared = prefetcher;
 }
 
-// The tiles fetch the next panel between them, taking it to be as large as this one.
-template <int kVectors>
-void MultiplyRegularTiles(const Strip& strip, Range rows) {
-  constexpr int kRowBytes = kVectors * kLanes * sizeof(float);
-  const auto tiles = static_cast<unsigned>(rows.size()) / kTileRows;
-  Prefetcher prefetcher{strip.panel, 0};
-  if (strip.upcoming) prefetcher = {strip.upcoming, (kRegularUnroll * kRowBytes - 1) / tiles + 1};
-  const std::int64_t share = prefetcher.step * (strip.depth / kRegularUnroll);
-  for (std::int64_t row = rows.begin; row < rows.end; row += kTileRows, prefetcher.next += share) {
-    MultiplyTile<kTileRows, kVectors, true>(strip, row, prefetcher);
-  }
-}
+// By the height of the tiles. Only the taller ones are worth a routine for regular strips.
+template <int kVectors, bool kRegular>
+constexpr std::array kTilesOfWidth = {
+    MultiplyTiles<1, kVectors, false>,    MultiplyTiles<2, kVectors, false>,
+    MultiplyTiles<3, kVectors, false>,    MultiplyTiles<4, kVectors, kRegular>,
+    MultiplyTiles<5, kVectors, kRegular>, MultiplyTiles<6, kVectors, kRegular>};
 
-using TilesRoutine = void (*)(const Strip&, Range);
-
-// The routine for regular strips, and then those for the others by the height of their tiles.
-template <int kVectors>
-constexpr std::array<TilesRoutine, kTileRows + 1> kTilesOfWidth = {
-    MultiplyRegularTiles<kVectors>, MultiplyTiles<1, kVectors>, MultiplyTiles<2, kVectors>,
-    MultiplyTiles<3, kVectors>,     MultiplyTiles<4, kVectors>, MultiplyTiles<5, kVectors>,
-    MultiplyTiles<6, kVectors>};
-
+template <bool kRegular>
 constexpr auto kTiles = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-  return std::array{kTilesOfWidth<kIndex + 1>...};
+  return std::array{kTilesOfWidth<kIndex + 1, kRegular>...};
 }(std::make_integer_sequence<int, kTileVectors>());
 
 void Multiply(const Strip& strip) {
-  const auto& by_height = kTiles[CeilDiv(strip.columns, kLanes) - 1];
-  const std::int64_t rows = std::ssize(strip.rows);
-  // Two middling tiles are quicker than a full one and a tiny one.
-  std::int64_t rest = rows % kTileRows;
-  if (rows > kTileRows && rest > 0 && rest < kTileRows / 2) rest += kTileRows;
-  const std::int64_t full = rows - rest;
-  const std::int64_t middle = rest > kTileRows ? full + rest / 2 : full;
+  const auto vectors = static_cast<unsigned>(CeilDiv(strip.columns, kLanes));
+  const bool regular = strip.input_step == 1 && strip.panel_stride == vectors * kLanes;
+  const auto& by_height = (regular ? kTiles<true> : kTiles<false>)[vectors - 1];
+  const auto rows = static_cast<unsigned>(strip.rows.size());
+  const unsigned tiles = (rows + kTileRows - 1) / kTileRows;
 
-  const bool regular =
-      strip.input_step == 1 && strip.panel_stride == strip.columns && strip.columns % kLanes == 0;
-  if (full > 0) by_height[regular ? 0 : kTileRows](strip, {0, full});
-  if (middle > full) by_height[middle - full](strip, {full, middle});
-  if (rows > middle) by_height[rows - middle](strip, {middle, rows});
+  // The tiles fetch the next panel between them, taking it to be as large as this one.
+  Prefetcher prefetcher{strip.upcoming, 0, 0};
+  if (strip.upcoming != nullptr && tiles > 1) {
+    const unsigned bytes = (kRegularUnroll * vectors * kLanes * sizeof(float) - 1) / tiles + 1;
+    prefetcher.count = CeilDiv(bytes, kCacheLine);
+    prefetcher.step = (bytes - 1) / prefetcher.count + 1;
+  }
+  // Their heights differ by at most 1, since a tiny tile is slow.
+  const unsigned height = rows / tiles;
+  const unsigned in_taller = rows % tiles * (height + 1);
+  if (in_taller > 0) by_height[height](strip, {0, in_taller}, prefetcher);
+  by_height[height - 1](strip, {in_taller, rows}, prefetcher);
 }
 
-ProductRoutines Routines() { return {kLanes, kTileVectors * kLanes, Pack, Multiply}; }
+void AddRow(std::byte* sums, const std::byte* more, std::int64_t count, const Finish& finish) {
+  float* const to = reinterpret_cast<float*>(sums);
+  const float* const from = reinterpret_cast<const float*>(more);
+  std::int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    Floats sum[1][1] = {{hn::Add(hn::LoadU(kFloats, to + i), hn::LoadU(kFloats, from + i))}};
+    StoreFinished(sum, finish, to, i, i, 0);
+  }
+  if (const std::int64_t rest = count - i; rest > 0) {
+    const Floats sum = hn::Add(hn::LoadN(kFloats, to + i, rest), hn::LoadN(kFloats, from + i, rest));
+    PartFinisher(finish, i, rest).Store(sum, to, i);
+  }
+}
+
+ProductRoutines Routines() { return {kLanes, kTileVectors * kLanes, Pack, Multiply, AddRow}; }
 
 }  // namespace
 }  // namespace sluice::cpu::dense::HWY_NAMESPACE

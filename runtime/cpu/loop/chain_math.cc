@@ -12,7 +12,7 @@ namespace {
 
 using ir::ScalarOp;
 
-constexpr DTypeSet kReal = {DType::kFloat32, DType::kFloat64};
+constexpr DTypeSet kFloating = {DType::kFloat32, DType::kFloat64};
 constexpr DTypeSet kWhole = kIndices | DTypeSet{DType::kUint32, DType::kUint64};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -232,17 +232,17 @@ bool IsChainable(ScalarOp op, DType operand, DType result) {
   // clang-format off
   switch (op) {
     case kCast:
-      return (operand == DType::kBool && (kReal | kWhole).contains(result)) ||
+      return (operand == DType::kBool && (kFloating | kWhole).contains(result)) ||
              (operand == DType::kInt32 && result == DType::kFloat32);
     case kAbs: case kFloor: case kCeil: case kRound: case kSqrt: case kExp: case kExpm1: case kLog:
     case kLog1p: case kTanh: case kDiv:
-      return kReal.contains(operand);
+      return kFloating.contains(operand);
     case kErf: return operand == DType::kFloat32;
-    case kNeg: case kAdd: case kSub: return (kReal | kWhole).contains(operand);
-    case kMul: return (kReal | DType::kInt32 | DType::kUint32).contains(operand);
-    case kMax: case kMin: case kLess: case kLessEqual: return (kReal | kIndices).contains(operand);
+    case kNeg: case kAdd: case kSub: return (kFloating | kWhole).contains(operand);
+    case kMul: return (kFloating | DType::kInt32 | DType::kUint32).contains(operand);
+    case kMax: case kMin: case kLess: case kLessEqual: return (kFloating | kIndices).contains(operand);
     case kNot: case kAnd: case kOr: case kXor: return (kWhole | DType::kBool).contains(operand);
-    case kEqual: case kSelect: return (kReal | kWhole | DType::kBool).contains(operand);
+    case kEqual: case kSelect: return (kFloating | kWhole | DType::kBool).contains(operand);
     default: return false;
   }
   // clang-format on
@@ -255,8 +255,8 @@ void AppendOperation(Chain& chain, ScalarOp op, DType operand, DType result,
   if (op == ScalarOp::kSelect) {
     Select(first, {&chain, arguments[1].link}, last);
   } else if (op == ScalarOp::kCast && operand == DType::kBool) {
-    first.With(Link::kAnd, first.Bits(kReal.contains(result) ? first.BitsOf(1) : 1).link);
-  } else if (kReal.contains(operand)) {
+    first.With(Link::kAnd, first.Bits(kFloating.contains(result) ? first.BitsOf(1) : 1).link);
+  } else if (kFloating.contains(operand)) {
     OnReals(op, first, last, arguments);
   } else {
     OnIntegers(op, first, last);

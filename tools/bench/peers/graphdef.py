@@ -54,6 +54,12 @@ def strided_slice(a: Attrs, x: Any, begin: Any, end: Any, strides: Any) -> Any:
     return x[tuple(index)]
 
 
+def unpadded(a: Attrs) -> str:
+    if a["padding"] != b"VALID":
+        raise Unsupported("no translation of this op with padding")
+    return "VALID"
+
+
 INTEGER_OPS: Ops = {
     "AddV2": lambda a, x, y: x + y,
     "Less": lambda a, x, y: x < y,

@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from graphdef import Attrs, Graph, Ops, Update, strided_slice
+from graphdef import Attrs, Graph, Ops, Update, strided_slice, unpadded
 from timing import Case, Step, Unsupported, main
 
 jax.config.update("jax_platforms", "cpu")
@@ -39,6 +39,12 @@ PLAIN: Ops = {
     "Less": jnp.less,
     "Square": jnp.square,
     "Rsqrt": lax.rsqrt,
+    "RealDiv": jnp.divide,
+    "Sqrt": jnp.sqrt,
+    "Exp": jnp.exp,
+    "Log": jnp.log,
+    "Erf": lax.erf,
+    "LogSoftmax": jax.nn.log_softmax,
     "Tanh": jnp.tanh,
     "Sigmoid": jax.nn.sigmoid,
     "Relu": jax.nn.relu,
@@ -51,6 +57,20 @@ PLAIN: Ops = {
 OPS: Ops = {name: lambda a, *xs, f=f: f(*xs) for name, f in PLAIN.items()} | {
     "SquaredDifference": lambda a, x, y: jnp.square(x - y),
     "Mean": lambda a, x, axes: x.mean(axes.ravel().tolist(), keepdims=a["keep_dims"]),
+    "Sum": lambda a, x, axes: x.sum(axes.ravel().tolist(), keepdims=a["keep_dims"]),
+    "Max": lambda a, x, axes: x.max(axes.ravel().tolist(), keepdims=a["keep_dims"]),
+    "LeakyRelu": lambda a, x: jax.nn.leaky_relu(x, a["alpha"]),
+    "TopKV2": lambda a, x, k: lax.top_k(x, int(k)),
+    "Pad": lambda a, x, amounts: jnp.pad(x, amounts.tolist()),
+    "Fill": lambda a, shape, x: jnp.full(shape.tolist(), x),
+    "ExpandDims": lambda a, x, axis: jnp.expand_dims(x, int(axis)),
+    "AvgPool": lambda a, x: (
+        lax.reduce_window(x, 0.0, lax.add, a["ksize"], a["strides"], unpadded(a))
+        / (a["ksize"][1] * a["ksize"][2])
+    ),
+    "Conv2DBackpropInput": lambda a, shape, w, x: lax.conv_transpose(
+        x, w, a["strides"][1:3], unpadded(a), transpose_kernel=True
+    ),
     "Reshape": lambda a, x, shape: x.reshape(shape.tolist()),
     "Transpose": lambda a, x, order: x.transpose(order.tolist()),
     "Pack": lambda a, *xs: jnp.stack(xs, a["axis"]),

@@ -54,16 +54,22 @@ def translation(graph: GraphProto) -> Ops:
             "Conv", x, op("Transpose", w, perm=[3, 2, 0, 1]), *bias, group=group, **window(a)
         )
 
-    def row(a: Attrs, x: Value, begin: np.ndarray, *_: np.ndarray) -> Value:
-        if (len(begin), a["shrink_axis_mask"]) != (1, 1):
+    def part(a: Attrs, x: Value, begin: np.ndarray, end: np.ndarray, steps: np.ndarray) -> Value:
+        if (len(begin), a["shrink_axis_mask"]) == (1, 1):
+            return op("Gather", x, begin[0])
+        if a["shrink_axis_mask"] or a["ellipsis_mask"] or a["new_axis_mask"] or min(steps) < 0:
             raise Unsupported("no translation of a general StridedSlice")
-        return op("Gather", x, begin[0])
+        axes = np.arange(len(begin))
+        begin = np.where(a["begin_mask"] >> axes & 1, 0, begin)
+        return op("Slice", x, begin, np.where(a["end_mask"] >> axes & 1, 2**31 - 1, end), axes, steps)
 
     def swap(x: Value, wanted: bool) -> Value:
         return op("Transpose", x, perm=[0, 1, 3, 2]) if wanted else x
 
     same = ("Mul", "Sub", "Relu", "Sigmoid", "Tanh", "Softmax", "Reshape")
+    same += ("Sqrt", "Exp", "Log", "Erf", "LogSoftmax")
     renamed = {"AddV2": "Add", "BiasAdd": "Add", "Maximum": "Max", "StopGradient": "Identity"}
+    renamed["RealDiv"] = "Div"
     return {
         tf: lambda a, *xs, kind=kind: op(kind, *xs)
         for tf, kind in (*zip(same, same, strict=True), *renamed.items())
@@ -81,7 +87,18 @@ def translation(graph: GraphProto) -> Ops:
         "Split": lambda a, axis, x: op(
             "Split", x, outputs=a["num_split"], num_outputs=a["num_split"], axis=int(axis)
         ),
-        "StridedSlice": row,
+        "StridedSlice": part,
+        "Sum": lambda a, x, axes: op("ReduceSum", x, axes.ravel(), keepdims=a["keep_dims"]),
+        "Max": lambda a, x, axes: op("ReduceMax", x, axes.ravel(), keepdims=a["keep_dims"]),
+        "LeakyRelu": lambda a, x: op("LeakyRelu", x, alpha=a["alpha"]),
+        "TopKV2": lambda a, x, k: op("TopK", x, k.ravel(), outputs=2),
+        "Pad": lambda a, x, amounts: op("Pad", x, amounts.T.ravel()),
+        "Fill": lambda a, shape, x: op("Expand", x, shape),
+        "ExpandDims": lambda a, x, axis: op("Unsqueeze", x, axis.ravel()),
+        "AvgPool": lambda a, x: image("AveragePool", x, kernel_shape=a["ksize"][1:3], **window(a)),
+        "Conv2DBackpropInput": lambda a, shape, w, x: image(
+            "ConvTranspose", x, op("Transpose", w, perm=[3, 2, 0, 1]), **window(a)
+        ),
         "MatMul": lambda a, x, y: op(
             "Gemm", x, y, transA=a["transpose_a"], transB=a["transpose_b"]
         ),

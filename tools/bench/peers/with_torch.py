@@ -19,7 +19,7 @@ from torch import Tensor
 from torch._inductor import config as inductor
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from graphdef import Attrs, Graph, Ops, strided_slice
+from graphdef import Attrs, Graph, Ops, strided_slice, unpadded
 from timing import Case, Step, main
 
 
@@ -68,6 +68,11 @@ POINTWISE: Ops = {
     "Maximum": torch.maximum,
     "Square": torch.square,
     "Rsqrt": torch.rsqrt,
+    "RealDiv": torch.div,
+    "Sqrt": torch.sqrt,
+    "Exp": torch.exp,
+    "Log": torch.log,
+    "Erf": torch.erf,
     "Tanh": torch.tanh,
     "Sigmoid": torch.sigmoid,
     "Relu": F.relu,
@@ -83,6 +88,7 @@ SPATIAL: Ops = {
         a, x, w.reshape(*w.shape[:2], 1, -1), groups=w.shape[2]
     ),
     "MaxPool": max_pool,
+    "AvgPool": lambda a, x: unpadded(a) and F.avg_pool2d(x, a["ksize"][1:3], a["strides"][1:3]),
     "FusedBatchNormV3": lambda a, x, gain, bias, mean, var: F.batch_norm(
         x, mean, var, gain, bias, eps=a["epsilon"]
     ),
@@ -91,6 +97,17 @@ OTHER: Ops = {
     "Const": lambda a, x: tensor(x),
     "Softmax": lambda a, x: x.softmax(-1),
     "Mean": lambda a, x, axes: x.mean(axes.ravel().tolist(), a["keep_dims"]),
+    "Sum": lambda a, x, axes: x.sum(axes.ravel().tolist(), a["keep_dims"]),
+    "Max": lambda a, x, axes: x.amax(axes.ravel().tolist(), a["keep_dims"]),
+    "LogSoftmax": lambda a, x: x.log_softmax(-1),
+    "LeakyRelu": lambda a, x: F.leaky_relu(x, a["alpha"]),
+    "TopKV2": lambda a, x, k: tuple(x.topk(int(k))),
+    "Pad": lambda a, x, amounts: F.pad(x, amounts[::-1].ravel().tolist()),
+    "Fill": lambda a, shape, x: x.expand(shape.tolist()),
+    "ExpandDims": lambda a, x, axis: x.unsqueeze(int(axis)),
+    "Conv2DBackpropInput": lambda a, shape, w, x: unpadded(a) and Image(
+        F.conv_transpose2d(x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), None, a["strides"][1:3])
+    ),
     "Reshape": lambda a, x, shape: x.reshape(shape.tolist()),
     "Transpose": lambda a, x, order: x.permute(order.tolist()),
     "ConcatV2": lambda a, *xs: torch.cat(xs[:-1], int(xs[-1])),

@@ -150,10 +150,10 @@ Tensor BoundCase::Run(const internal::Kernel& kernel) const {
   return output;
 }
 
-std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected) {
+std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected, double tolerance) {
   const std::vector<Number> numbers = NumbersIn(actual);
-  const auto [at, expected_at] = std::ranges::mismatch(numbers, expected, [](Number a, Number b) {
-    return a == b || (std::isnan(a.real()) && std::isnan(b.real()));
+  const auto [at, expected_at] = std::ranges::mismatch(numbers, expected, [&](Number a, Number b) {
+    return a == b || std::abs(a - b) <= tolerance || (std::isnan(a.real()) && std::isnan(b.real()));
   });
   return at == numbers.end() && expected_at == expected.end() ? -1 : at - numbers.begin();
 }

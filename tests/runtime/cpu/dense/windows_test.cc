@@ -33,6 +33,18 @@ struct Geometry {
     }
   }
 
+  // Windows of 3 by 3 at every position.
+  static Geometry Plain(Random& random) {
+    Geometry geometry(random, /*padding_only=*/false);
+    geometry.batch = random.Pick({1, 1, 5});
+    geometry.input = {random.Between(3, 23), random.Between(3, 18)};
+    geometry.extents = {3, 3};
+    geometry.pads = {random.Between(0, 2), random.Between(0, 1)};
+    geometry.slides = {{3, 1, 1, geometry.pads[0]}, {3, 1, 1, geometry.pads[1]}};
+    geometry.output = {geometry.input[0] - random.Between(0, 2), geometry.input[1] + geometry.pads[1] - 2};
+    return geometry;
+  }
+
   Dims Shape(const Dims& spatial, std::int64_t channels) const {
     Dims shape = spatial;
     shape.insert(shape.begin(), batch);
@@ -158,6 +170,119 @@ TEST_CASE("Convolution equals a plain reference") {
             geometry.pads);
     REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, convolution)),
                             Convolved(bound, geometry, groups)) == -1);
+  }
+}
+
+// The gradient of the filters, from the case's two inputs.
+std::vector<Number> FilterSlopes(const BoundCase& bound, const Geometry& geometry, std::int64_t groups) {
+  const std::vector<Number> x = bound.Values(0);
+  const std::vector<Number> slopes = bound.Values(1);
+  const std::int64_t channels = bound.inputs[0].shape.back() / groups;
+  const std::int64_t filters = bound.inputs[1].shape.back();
+  std::vector<Number> sums(Volume(geometry.extents) * channels * filters);
+  auto slope = slopes.begin();
+  for (const auto& window : geometry.Windows()) {
+    for (std::int64_t filter = 0; filter < filters; ++filter, ++slope) {
+      const std::int64_t group = filter / (filters / groups);
+      for (const auto& tap : window) {
+        for (std::int64_t c = 0; c < channels; ++c) {
+          sums[(tap.number * channels + c) * filters + filter] +=
+              x[(tap.pixel * groups + group) * channels + c].real() * slope->real();
+        }
+      }
+    }
+  }
+  return sums;
+}
+
+void AddImages(BoundCase& bound, const Dims& shape) { bound.AddInput(shape, DenseStrides(shape)); }
+
+TEST_CASE("The gradient of filters equals a plain reference") {
+  ThreadPool pool(GENERATE(1, 3));
+  DenseKernels kernels(pool, Choice::kHighway);
+  for (int seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    const Geometry geometry(random, /*padding_only=*/true);
+    const std::int64_t groups = random.Pick({1, 1, 3});
+    const std::int64_t channels = random.Between(1, random.Pick({3, 20}));
+    const std::int64_t filters = groups * random.Between(1, random.Pick({8, 70}));
+    BoundCase bound(random.OneIn(4) ? DType::kFloat64 : DType::kFloat32, random);
+    AddImages(bound, geometry.Shape(geometry.input, groups * channels));
+    AddImages(bound, geometry.Shape(geometry.output, filters));
+    Dims shape = geometry.extents;
+    shape.insert(shape.end(), {channels, filters});
+    bound.SetOutput(shape);
+    CAPTURE(pool.threads(), seed, geometry.input, shape, geometry.output, geometry.pads);
+    REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, ir::prim::FilterGradient{geometry.slides})),
+                            FilterSlopes(bound, geometry, groups)) == -1);
+  }
+}
+
+TEST_CASE("Winograd's method comes close to a plain reference") {
+  ThreadPool pool(GENERATE(1, 3));
+  const auto choice = GENERATE(Choice::kWinograd2, Choice::kWinograd4);
+  DenseKernels kernels(pool, choice);
+  // The sums are whole numbers in the hundreds, and the smaller tiles only halve them.
+  const double tolerance = choice == Choice::kWinograd2 ? 0 : 0.01;
+  for (int seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const Geometry geometry = Geometry::Plain(random);
+    const Dims weights = {3, 3, random.Between(1, random.Pick({8, 40, 100})),
+                          random.Between(1, random.Pick({8, 70}))};
+    CAPTURE(pool.threads(), choice, seed, geometry.input, weights, geometry.output, geometry.pads);
+
+    BoundCase forward(DType::kFloat32, random);
+    AddImages(forward, geometry.Shape(geometry.input, weights[2]));
+    BoundCase backward = forward;
+    forward.AddInput(weights, DenseStrides(weights), random.OneIn(2));
+    const ir::prim::Convolution convolution{geometry.slides, forward.RandomEpilogue()};
+    forward.SetOutput(geometry.Shape(geometry.output, weights[3]), convolution.epilogue);
+    REQUIRE(FirstDifference(forward.Run(*forward.Bind(kernels, convolution)),
+                            Convolved(forward, geometry, 1), tolerance) == -1);
+
+    AddImages(backward, geometry.Shape(geometry.output, weights[3]));
+    backward.SetOutput(weights);
+    const auto kernel = backward.Bind(kernels, ir::prim::FilterGradient{geometry.slides});
+    REQUIRE(FirstDifference(backward.Run(*kernel), FilterSlopes(backward, geometry, 1), tolerance) == -1);
+  }
+}
+
+TEST_CASE("The gradient of a pooling equals a plain reference") {
+  ThreadPool pool(GENERATE(1, 3));
+  DenseKernels kernels(pool);
+  for (int seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    const Geometry geometry(random, /*padding_only=*/false);
+    const ir::prim::PoolingGradient gradient{random.Pick({Pooling::kMax, Pooling::kMean}), geometry.slides};
+    const std::int64_t channels = random.Between(1, random.Pick({4, 40}));
+    BoundCase bound(random.OneIn(4) ? DType::kFloat64 : DType::kFloat32, random);
+    const Dims shape = geometry.Shape(geometry.input, channels);
+    AddImages(bound, geometry.Shape(geometry.output, channels));
+    AddImages(bound, shape);
+    bound.SetOutput(shape);
+    MaybeAddNan(bound, 1, random);
+
+    const std::vector<Number> slopes = bound.Values(0);
+    const std::vector<Number> x = bound.Values(1);
+    std::vector<Number> expected(Volume(shape));
+    auto slope = slopes.begin();
+    for (const auto& window : geometry.Windows()) {
+      for (std::int64_t c = 0; c < channels; ++c, ++slope) {
+        const auto rank = [&](const Geometry::Tap& tap) {
+          const double value = x[tap.pixel * channels + c].real();
+          return std::isnan(value) ? HUGE_VAL : value;
+        };
+        if (gradient.kind == Pooling::kMax) {
+          expected[std::ranges::max_element(window, {}, rank)->pixel * channels + c] += *slope;
+          continue;
+        }
+        for (const auto& tap : window) {
+          expected[tap.pixel * channels + c] += *slope / static_cast<double>(window.size());
+        }
+      }
+    }
+    CAPTURE(pool.threads(), seed, shape, geometry.extents, geometry.output, geometry.pads);
+    REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, gradient)), expected, 1e-5) == -1);
   }
 }
 
