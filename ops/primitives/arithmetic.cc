@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -39,6 +40,8 @@ void RequireImplemented(ScalarOp op, DType dtype) {
   }
 }
 
+bool Repeats(const Value& x, int axis) { return x.view.strides[axis] == 0 && x.size(axis) != 1; }
+
 // The order in memory of the first input that is a transposed array, if none before it is dense.
 // Computing in that order keeps a layout, such as channels-last, through element-wise work.
 std::vector<int> LayoutToKeep(const Values& inputs) {
@@ -52,16 +55,47 @@ std::vector<int> LayoutToKeep(const Values& inputs) {
     axes.insert(axes.end(), order->begin(), order->end());
     return axes;
   }
-  return {};
+  // Where every input repeats, as for all pairs of points, any order will do. A last axis of a few
+  // coordinates would leave vectors mostly empty.
+  const Sizes& shape = inputs[0].shape();
+  const bool is_free = std::ranges::all_of(inputs, [](const Value& input) {
+    return std::ranges::any_of(AllAxes(input.rank()),
+                               [&](int axis) { return Repeats(input, axis); });
+  });
+  if (!is_free || shape.size() < 3 || shape.back().max() > 4) return {};
+  std::vector<int> axes = AllAxes(inputs[0].rank());
+  std::ranges::rotate(axes, axes.end() - 1);
+  return axes;
+}
+
+// `x` to a small constant power, without the function.
+std::optional<Value> SmallPower(const Value& x, const Value& exponent) {
+  const Tensor* constant = x.builder->program().buffers[exponent.view.buffer].constant.get();
+  if (constant == nullptr || constant->num_elements() != 1 || !kFloats.contains(x.dtype())) {
+    return std::nullopt;
+  }
+  const double power =
+      x.dtype() == DType::kFloat32 ? constant->scalar<float>() : constant->scalar<double>();
+  if (power == 2) return x * x;
+  if (power == 3) return x * x * x;
+  if (power == -1) return 1 / x;
+  return std::nullopt;
 }
 
 Value EmitMap(ScalarOp op, Values inputs, DType dtype) {
+  // Along an axis where every input repeats, so does the result.
+  const Sizes shape = inputs[0].shape();
+  for (const int axis : AllAxes(inputs[0].rank())) {
+    if (!std::ranges::all_of(inputs, [&](const Value& x) { return Repeats(x, axis); })) continue;
+    for (Value& input : inputs) input.view.shape[axis] = 1;
+  }
+
   const std::vector<int> order = LayoutToKeep(inputs);
   if (!order.empty()) {
     for (Value& input : inputs) input = Transpose(input, order);
   }
   Value result = inputs[0].builder->Emit(prim::Map{op}, inputs, {{dtype, inputs[0].shape()}})[0];
-  return order.empty() ? result : Transpose(result, Inverse(order));
+  return BroadcastTo(order.empty() ? result : Transpose(result, Inverse(order)), shape);
 }
 
 // What a maximum or minimum of no values of a narrow integer `dtype` is.
@@ -94,7 +128,8 @@ Value Apply(ScalarOp op, std::vector<Arg> args) {
   Values inputs;
   inputs.reserve(args.size());
   for (const Arg& arg : args) inputs.push_back(BroadcastTo(arg.value, shape));
-  const Value result = EmitMap(op, std::move(inputs), ResultType(op, wide));
+  const auto power = op == ScalarOp::kPow ? SmallPower(inputs[0], inputs[1]) : std::nullopt;
+  const Value result = power ? *power : EmitMap(op, std::move(inputs), ResultType(op, wide));
   return result.dtype() == wide && wide != dtype ? Cast(result, dtype) : result;
 }
 

@@ -42,5 +42,6 @@ sluice_library(
         "//runtime/cpu/loop",
         "//runtime/scalar:formulas",
         "@deps//:abseil",
+        "@deps//:highway",
     ],
 )

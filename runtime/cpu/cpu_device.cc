@@ -1,10 +1,14 @@
 #include "sluice/runtime/cpu/cpu_device.h"
 
+#include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <variant>
 
 #include "absl/functional/overload.h"
+#include "absl/strings/match.h"
+#include "hwy/targets.h"
 #include "sluice/graph/message.h"
 #include "sluice/runtime/cpu/data_movement.h"
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
@@ -19,6 +23,13 @@ namespace sluice::cpu {
 namespace {
 
 namespace prim = ir::prim;
+
+// oneDNN's setting holds all the kernels to AVX2.
+void LimitInstructionSet() {
+  const char* limit = std::getenv("ONEDNN_MAX_CPU_ISA");
+  // Better targets have lower bits.
+  if (limit != nullptr && absl::EqualsIgnoreCase(limit, "AVX2")) hwy::DisableTargets(HWY_AVX2 - 1);
+}
 
 class CpuDevice final : public internal::Device {
  public:
@@ -59,6 +70,8 @@ class CpuDevice final : public internal::Device {
 }  // namespace
 
 std::unique_ptr<internal::Device> MakeDevice(int threads) {
+  static std::once_flag once;
+  std::call_once(once, LimitInstructionSet);
   return std::make_unique<CpuDevice>(threads);
 }
 

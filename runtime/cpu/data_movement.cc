@@ -73,13 +73,11 @@ class GatherKernel final : public Kernel {
                      static_cast<std::int64_t>(SizeOf(instruction.inputs[0].dtype))) {}
 
   void Run(const Memory& memory) const override {
-    for (const Index index : std::span(indices_.In<Index>(memory), batch_ * picks_)) {
-      if (index < 0 || index >= choices_) {
-        throw internal::InvalidArgument("index ", index, " is not in [0, ", choices_, ")");
-      }
-    }
-    if (slice_bytes_ == 0 || picks_ == 0) return;
     const std::int64_t slices = batch_ * outer_ * picks_;
+    // Indices that are used once are checked by the task that uses them.
+    const Index* indices = indices_.In<Index>(memory);
+    if (slice_bytes_ == 0 || outer_ != 1) Check({indices, indices + batch_ * picks_});
+    if (slice_bytes_ == 0 || slices == 0) return;
     const std::int64_t per_task = kBytesPerTask / std::max(slice_bytes_, kSmallestSlice) + 1;
     pool_->RunRanges(slices, per_task, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
       CopySlices(memory, begin, end);
@@ -91,12 +89,30 @@ class GatherKernel final : public Kernel {
   // A smaller slice takes no less time.
   static constexpr std::int64_t kSmallestSlice = 16;
 
+  void Check(std::span<const Index> indices) const {
+    for (const Index index : indices) {
+      if (static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(choices_)) continue;
+      throw internal::InvalidArgument("index ", index, " is not in [0, ", choices_, ")");
+    }
+  }
+
+  // Rows are far apart, so each is fetched while those before it are copied.
+  void CopyRows(const std::byte* from, std::span<const Index> indices, std::byte* to) const {
+    constexpr std::size_t kAhead = 12;
+    for (std::size_t i = 0; i < indices.size(); ++i, to += slice_bytes_) {
+      if (i + kAhead < indices.size())
+        PrefetchRow(from + indices[i + kAhead] * slice_bytes_, slice_bytes_);
+      std::memcpy(to, from + indices[i] * slice_bytes_, slice_bytes_);
+    }
+  }
+
   void CopySlices(const Memory& memory, std::int64_t begin, std::int64_t end) const {
     for (std::int64_t table = begin / picks_; begin < end; ++table) {
       const std::int64_t first = begin - table * picks_;
       const std::int64_t count = std::min(picks_ - first, end - begin);
       const std::byte* from = values_.In<std::byte>(memory) + table * choices_ * slice_bytes_;
       const Index* indices = indices_.In<Index>(memory) + table / outer_ * picks_ + first;
+      if (outer_ == 1) Check({indices, indices + count});
       std::byte* to = output_.In<std::byte>(memory) + begin * slice_bytes_;
       const auto copy = [&](std::int64_t bytes) {
         for (std::int64_t i = 0; i < count; ++i) {
@@ -109,7 +125,7 @@ class GatherKernel final : public Kernel {
       } else if (slice_bytes_ == 8) {
         copy(8);
       } else {
-        copy(slice_bytes_);
+        CopyRows(from, {indices, indices + count}, to);
       }
       begin += count;
     }

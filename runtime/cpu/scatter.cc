@@ -1,10 +1,13 @@
 #include "sluice/runtime/cpu/scatter.h"
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <span>
+#include <type_traits>
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
@@ -46,12 +49,28 @@ void Combine(Job job) {
     }
     return;
   }
-  for (std::int64_t i = 0; i < job.count; ++i) {
-    if (!is_mine(indices[i])) continue;
-    T* const row = values + indices[i] * width;
-    const T* const update = updates + i * width;
+  // Listing a few updates at a time avoids a branch on each index, and lets their rows be fetched.
+  std::array<std::int64_t, 32> mine;
+  for (std::int64_t next = 0; next < job.count;) {
+    std::size_t listed = 0;
+    for (; next < job.count && listed < mine.size(); ++next) {
+      mine[listed] = next;
+      listed += (indices[next] >= job.begin) & (indices[next] < job.end);
+    }
+    for (const std::int64_t i : std::span(mine).first(listed)) {
+      PrefetchRow(values + indices[i] * width, job.row_bytes);
+      PrefetchRow(updates + i * width, job.row_bytes);
+    }
+    for (const std::int64_t i : std::span(mine).first(listed)) {
+      T* const row = values + indices[i] * width;
+      const T* const update = updates + i * width;
+      if constexpr (std::is_same_v<decltype(kCombine), const decltype(kReplace)&>) {
+        std::copy_n(update, width, row);
+      } else {
 #pragma omp simd
-    for (std::int64_t j = 0; j < width; ++j) row[j] = kCombine(row[j], update[j]);
+        for (std::int64_t j = 0; j < width; ++j) row[j] = kCombine(row[j], update[j]);
+      }
+    }
   }
 }
 

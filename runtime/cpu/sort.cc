@@ -66,13 +66,14 @@ Entry* RadixSort(Entry* entries, Entry* spare, std::int64_t count) {
 
 class SortKernel final : public Kernel {
  public:
-  using KeyWriter = void (*)(const void* row, std::uint64_t flip, std::span<Entry> entries);
+  using RowSorter = const Entry* (*)(const void* row, bool descending, std::int64_t length,
+                                     std::int64_t kept, Entry* entries);
 
-  SortKernel(bool descending, KeyWriter write_keys, const BoundInstruction& instruction,
+  SortKernel(bool descending, RowSorter sort_row, const BoundInstruction& instruction,
              ThreadPool& pool)
       : pool_(&pool),
-        write_keys_(write_keys),
-        flip_(descending ? ~std::uint64_t{0} : 0),
+        sort_row_(sort_row),
+        descending_(descending),
         input_(instruction.inputs[0]),
         output_(instruction.outputs[0]),
         rows_(instruction.inputs[0].shape[0]),
@@ -88,9 +89,9 @@ class SortKernel final : public Kernel {
     const auto sort_rows = [&](std::int64_t begin, std::int64_t end, int thread) {
       Entry* const entries = reinterpret_cast<Entry*>(memory.scratch) + thread * length_ * 2;
       for (std::int64_t row = begin; row < end; ++row) {
-        write_keys_(input_.In<std::byte>(memory) + row * row_bytes_, flip_,
-                    std::span(entries, length_));
-        std::ranges::transform(std::span(Sorted(entries), kept_),
+        const Entry* sorted = sort_row_(input_.In<std::byte>(memory) + row * row_bytes_,
+                                        descending_, length_, kept_, entries);
+        std::ranges::transform(std::span(sorted, kept_),
                                output_.In<std::int64_t>(memory) + row * kept_, &Entry::position);
       }
     };
@@ -100,21 +101,10 @@ class SortKernel final : public Kernel {
 
  private:
   static constexpr std::int64_t kElementsPerTask = 4096;
-  // Comparing is faster for rows that are shorter, or of which less than this part is kept.
-  static constexpr std::int64_t kRadixLength = 64;
-  static constexpr std::int64_t kRadixPart = 32;
-
-  const Entry* Sorted(Entry* entries) const {
-    if (length_ >= kRadixLength && kept_ * kRadixPart >= length_) {
-      return RadixSort(entries, entries + length_, length_);
-    }
-    std::partial_sort(entries, entries + kept_, entries + length_);
-    return entries;
-  }
 
   ThreadPool* pool_;
-  KeyWriter write_keys_;
-  std::uint64_t flip_;
+  RowSorter sort_row_;
+  bool descending_;
   Start input_;
   Start output_;
   std::int64_t rows_;
@@ -123,11 +113,42 @@ class SortKernel final : public Kernel {
   std::int64_t row_bytes_;
 };
 
+// Leaves the first `kept` entries of a row in order, and returns where.
 template <typename T>
-void WriteKeys(const void* row, std::uint64_t flip, std::span<Entry> entries) {
-  for (std::int64_t i = 0; i < std::ssize(entries); ++i) {
-    entries[i] = {KeyOf(static_cast<const T*>(row)[i]) ^ flip, i};
+const Entry* SortRow(const void* row, bool descending, std::int64_t length, std::int64_t kept,
+                     Entry* entries) {
+  // Comparing is faster for rows that are shorter, or of which less than this part is kept.
+  constexpr std::int64_t kRadixLength = 64;
+  constexpr std::int64_t kRadixPart = 32;
+  constexpr std::int64_t kChunk = 32;
+
+  const T* values = static_cast<const T*>(row);
+  const std::uint64_t flip = descending ? ~std::uint64_t{0} : 0;
+  const auto entry = [&](std::int64_t i) { return Entry{KeyOf(values[i]) ^ flip, i}; };
+  const bool keeps_most = length >= kRadixLength && kept * kRadixPart >= length;
+  for (std::int64_t i = 0; i < (keeps_most ? length : kept); ++i) entries[i] = entry(i);
+  if (keeps_most) return RadixSort(entries, entries + length, length);
+
+  // A heap has the best so far. Most chunks hold nothing that could beat the worst of them.
+  std::make_heap(entries, entries + kept);
+  for (std::int64_t i = kept; i < length;) {
+    const std::int64_t end = std::min(i + kChunk, length);
+    const T worst = values[entries->position];
+    int losers = 0;
+#pragma omp simd reduction(+ : losers)
+    for (std::int64_t j = i; j < end; ++j) {
+      losers += descending ? values[j] <= worst : values[j] >= worst;
+    }
+    if (losers == end - i) i = end;
+    for (; i < end; ++i) {
+      if (entry(i).key >= entries->key) continue;
+      std::pop_heap(entries, entries + kept);
+      entries[kept - 1] = entry(i);
+      std::push_heap(entries, entries + kept);
+    }
   }
+  std::sort(entries, entries + kept);
+  return entries;
 }
 
 }  // namespace
@@ -135,11 +156,11 @@ void WriteKeys(const void* row, std::uint64_t flip, std::span<Entry> entries) {
 std::unique_ptr<Kernel> BindSort(const ir::prim::Sort& sort, const BoundInstruction& instruction,
                                  ThreadPool& pool) {
   const DType dtype = instruction.inputs[0].dtype;
-  const auto write_keys = internal::VisitDType(dtype, [&]<typename T>() -> SortKernel::KeyWriter {
-    if constexpr (sizeof(T) >= 4 && std::is_arithmetic_v<T>) return WriteKeys<T>;
+  const auto sort_row = internal::VisitDType(dtype, [&]<typename T>() -> SortKernel::RowSorter {
+    if constexpr (sizeof(T) >= 4 && std::is_arithmetic_v<T>) return SortRow<T>;
     throw internal::Failure(ErrorCode::kInternal, "cannot sort ", dtype);
   });
-  return std::make_unique<SortKernel>(sort.descending, write_keys, instruction, pool);
+  return std::make_unique<SortKernel>(sort.descending, sort_row, instruction, pool);
 }
 
 }  // namespace sluice::cpu

@@ -26,6 +26,13 @@ class Start {
   std::int64_t offset_;
 };
 
+// Starts to fetch a row. Once it is into a long one, the processor does that by itself.
+inline void PrefetchRow(const void* row, std::int64_t bytes) {
+  for (std::int64_t at = 0; at < bytes && at < 512; at += 64) {
+    __builtin_prefetch(static_cast<const std::byte*>(row) + at);
+  }
+}
+
 }  // namespace sluice::cpu
 
 #endif  // SLUICE_RUNTIME_CPU_START_H_

@@ -23,6 +23,13 @@ THREADS = str(len(os.sched_getaffinity(0)))
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")
 }
+# ONNX Runtime has no such setting.
+HOLD_TO_AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "2147483647"}
 
 
@@ -101,7 +108,10 @@ def compare(sluice: Path, case: Case, args: argparse.Namespace) -> float | None:
         print(f"{case.name:24} not timed: {why}")
         return 0
     tensorflow = tensorflow_setups(case)
-    peer = fastest(case, tensorflow + ([] if args.tensorflow_only else other_peers(case)))
+    others = [] if args.tensorflow_only else other_peers(case)
+    peer = fastest(
+        case, tensorflow + [e for e in others if not (args.avx2 and e.name == "onnxruntime")]
+    )
     if peer is None:
         print(f"{case.name:24} no peer runs it")
         return None
@@ -136,12 +146,17 @@ def main() -> int:
     parser.add_argument(
         "--mean-at-least", type=float, default=0, help="a target for the geometric mean"
     )
+    parser.add_argument(
+        "--avx2", action="store_true", help="hold every engine that allows it to AVX2"
+    )
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     if not args.tensorflow_only and not (CACHE / "peers").exists():
         parser.error("run `setup.sh --peers` first, or pass --tensorflow-only")
 
+    if args.avx2:
+        ENVIRONMENT.update(HOLD_TO_AVX2)
     targets = json.loads((HERE / "targets.json").read_text())
     print(
         f"{'':24}{'sluice µs':>11}{'peer µs':>11}  "

@@ -141,7 +141,9 @@ def gru_infer(rng: Generator) -> Model:
     net, value = Layers(rng, trainable=False), normal(rng, 45, 7, 33)
     x, cell = batch(value, "x"), gated_unit(net, 33, 100)
     _, h = tf.while_loop(
-        lambda t, h: t < tf.shape(x)[0], lambda t, h: (t + 1, cell(x[t], h)), [0, tf.zeros([7, 100])]
+        lambda t, h: t < tf.shape(x)[0],
+        lambda t, h: (t + 1, cell(x[t], h)),
+        [0, tf.zeros([7, 100])],
     )
     return Model({x: value}, [h])
 
@@ -150,7 +152,9 @@ def text_cnn_infer(rng: Generator) -> Model:
     net, value = Layers(rng, trainable=False), normal(rng, 5, 1, 83, 150)
     x = batch(value, "x")
     features = [
-        tf.reduce_max(tf.nn.relu(tf.nn.conv2d(x, net.weight(1, width, 150, 100), 1, "VALID")), [1, 2])
+        tf.reduce_max(
+            tf.nn.relu(tf.nn.conv2d(x, net.weight(1, width, 150, 100), 1, "VALID")), [1, 2]
+        )
         for width in (3, 4, 5)
     ]
     return Model({x: value}, [net.dense(tf.concat(features, 1), 4)])

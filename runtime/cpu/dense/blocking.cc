@@ -11,7 +11,8 @@ constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
 constexpr std::int64_t kPanelBytes = 64 << 10;
 constexpr std::int64_t kMostColumns = 256;
 
-std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth, std::int64_t parts) {
+std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth,
+                             std::int64_t parts) {
   const std::int64_t depth = Count(axes);
   const std::int64_t run = axes.back().size;
   std::vector<Pass> passes(RoundUp(std::max<std::int64_t>(CeilDiv(depth, most_depth), 1), parts));
@@ -46,15 +47,17 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
                         static_cast<double>(rows_ + 2) * static_cast<double>(depth + 4);
   const int wanted = TasksFor(cycles, threads);
   const std::int64_t sharers = std::min(wanted, threads);
-  // When the depth is much the longest side, cutting it has each thread read only its own part of both
-  // operands, and the sums that must then be added are small.
+  // When the depth is much the longest side, cutting it has each thread read only its own part of
+  // both operands, and the sums that must then be added are small.
   if (matrices == 1 && !streams && depth >= 3 * std::max(rows_, columns_)) {
-    parts_ = std::clamp<std::int64_t>(depth / (packed ? 8 : 1) / std::max(rows_, columns_), 1, sharers);
+    parts_ =
+        std::clamp<std::int64_t>(depth / (packed ? 8 : 1) / std::max(rows_, columns_), 1, sharers);
   }
   passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
   const auto count = [&] { return parts_ * matrices * row_blocks_ * column_blocks_; };
   // Cuts the longer side of the blocks until the threads can have equal shares.
-  while ((count() < wanted && parts_ < sharers) || (count() % sharers != 0 && count() < 8 * sharers)) {
+  while ((count() < wanted && parts_ < sharers) ||
+         (count() % sharers != 0 && count() < 8 * sharers)) {
     const bool can_cut_rows = row_blocks_ < CeilDiv(rows_, kTileRows);
     const bool can_cut_columns = column_blocks_ < CeilDiv(columns_, panel_columns_);
     if (!can_cut_rows && !can_cut_columns) break;
@@ -74,7 +77,9 @@ Block Blocking::block(std::int64_t number) const {
   const std::int64_t column = by_rows ? within % column_blocks_ : within / row_blocks_;
   const std::int64_t part = number / (blocks_ / parts_);
   const Range passes = Share(std::ssize(passes_), parts_, part);
-  return {parts_ > 1 ? 0 : number / per_matrix, part, std::span(passes_).subspan(passes.begin, passes.size()), ShareInUnits(rows_, kTileRows, row_blocks_, row),
+  return {parts_ > 1 ? 0 : number / per_matrix, part,
+          std::span(passes_).subspan(passes.begin, passes.size()),
+          ShareInUnits(rows_, kTileRows, row_blocks_, row),
           ShareInUnits(columns_, panel_columns_, column_blocks_, column)};
 }
 

@@ -67,17 +67,26 @@ class Channelwise final : public internal::Kernel {
     for (const WindowAxis& axis : windows.axes) {
       most_taps *= std::min(axis.extent, axis.input + 1);
     }
-    thread_bytes_ = RoundUp(most_taps * std::int64_t{sizeof(Tap)}, kCacheLine);
+    // Adjacent windows that have few channels are taken together, as one window with many.
+    if (!slides_ && windows.axes[2].stride == 1 && windows.channels < kMerged) merged_ = kMerged;
+    taps_bytes_ = RoundUp(most_taps * std::int64_t{sizeof(Tap)}, kCacheLine);
+    const std::int64_t vectors = operands.weights ? windows.Volume(&WindowAxis::extent) + 1 : 0;
+    repeated_bytes_ =
+        merged_ == 1 ? 0 : vectors * merged_ * windows.channels * std::int64_t{sizeof(float)};
     const auto outputs = windows.batch * windows.Volume(&WindowAxis::output) * windows.channels;
     const double cycles = static_cast<double>(outputs) * static_cast<double>(most_taps + 2) / 4;
     tasks_ = static_cast<int>(std::min<std::int64_t>(TasksFor(cycles, pool.threads()), sweeps_));
   }
 
-  std::size_t scratch_bytes() const override { return thread_bytes_ * pool_.threads(); }
+  // The repeated weights and bias, and then each thread's taps.
+  std::size_t scratch_bytes() const override {
+    return repeated_bytes_ + taps_bytes_ * pool_.threads();
+  }
 
   void Run(const internal::Memory& memory) const override {
+    if (repeated_bytes_ > 0) RepeatWeights(memory);
     pool_.Run(tasks_, [&](int task, int thread) {
-      Tap* taps = reinterpret_cast<Tap*>(memory.scratch + thread * thread_bytes_);
+      Tap* taps = reinterpret_cast<Tap*>(memory.scratch + repeated_bytes_ + thread * taps_bytes_);
       const Range share = Share(sweeps_, tasks_, task);
       const std::int64_t per_row = std::ssize(stretches_);
       for (std::int64_t row = share.begin / per_row; row * per_row < share.end; ++row) {
@@ -89,6 +98,45 @@ class Channelwise final : public internal::Kernel {
   }
 
  private:
+  static constexpr std::int64_t kMerged = 16;
+
+  // Writes the bias and then each tap's weights, once for each of the merged windows.
+  void RepeatWeights(const internal::Memory& memory) const {
+    const std::int64_t channels = windows_.channels;
+    auto* to = reinterpret_cast<float*>(memory.scratch);
+    for (std::int64_t tap = -1; tap < windows_.Volume(&WindowAxis::extent); ++tap) {
+      const float* from = tap < 0 ? operands_.bias.In<float>(memory)
+                                  : operands_.weights.In<float>(memory) + tap * channels;
+      for (std::int64_t i = 0; i < merged_; ++i, to += channels) {
+        if (from != nullptr) std::copy_n(from, channels, to);
+      }
+    }
+  }
+
+  // Runs `count` windows from the column `x` on, `merged` at a time.
+  void RunSweep(const internal::Memory& memory, std::span<const Tap> taps, std::int64_t row,
+                std::int64_t x, std::int64_t count, std::int64_t merged,
+                std::int64_t skipped) const {
+    const WindowAxis& width = windows_.axes[2];
+    const std::int64_t channels = windows_.channels;
+    const std::int64_t element = (row * width.output + x) * channels;
+    Sweep sweep{.taps = taps,
+                .windows = count / merged,
+                .channels = channels * merged,
+                .input = operands_.input.In(memory, skipped * channels * operands_.element_bytes),
+                .input_step = width.stride * channels * merged,
+                .weights = operands_.weights.In(memory),
+                .output = operands_.output.In(memory, element * operands_.element_bytes),
+                .finish = operands_.FinishAt(memory, element, 0),
+                .first_column = width.start(x),
+                .line_length = width.input};
+    if (repeated_bytes_ > 0) {
+      sweep.weights = memory.scratch + merged_ * channels * sizeof(float);
+      if (operands_.bias) sweep.finish.bias = reinterpret_cast<const float*>(memory.scratch);
+    }
+    routine_(sweep);
+  }
+
   // Rows of the output are numbered across the batch, the depth and the height.
   void RunRow(const internal::Memory& memory, std::int64_t row, std::span<const Stretch> stretches,
               Tap* taps) const {
@@ -110,21 +158,20 @@ class Channelwise final : public internal::Kernel {
           const std::int64_t line = plane * height.input + height.start(y) + j * height.dilation;
           for (std::int64_t k = stretch.taps.begin; k < stretch.taps.end; ++k) {
             *tap++ = {(line * width.input + column + k * width.dilation) * channels,
-                      ((i * height.extent + j) * width.extent + k) * channels};
+                      ((i * height.extent + j) * width.extent + k) * channels * merged_};
           }
         }
       }
-      const std::int64_t element = (row * width.output + x) * channels;
-      routine_({.taps = {taps, tap},
-                .windows = stretch.positions.size(),
-                .channels = channels,
-                .input = operands_.input.In(memory),
-                .input_step = width.stride * channels,
-                .weights = operands_.weights.In(memory),
-                .output = operands_.output.In(memory, element * operands_.element_bytes),
-                .finish = operands_.FinishAt(memory, element, 0),
-                .first_column = width.start(x),
-                .line_length = width.input});
+      const std::int64_t count = stretch.positions.size();
+      if (count < merged_) {
+        RunSweep(memory, {taps, tap}, row, x, count, 1, 0);
+        continue;
+      }
+      RunSweep(memory, {taps, tap}, row, x, count, merged_, 0);
+      // The last group overlaps the one before it.
+      if (const std::int64_t last = count - merged_; count % merged_ != 0) {
+        RunSweep(memory, {taps, tap}, row, x + last, merged_, merged_, last);
+      }
     }
   }
 
@@ -135,7 +182,8 @@ class Channelwise final : public internal::Kernel {
   bool slides_;
   std::vector<Stretch> stretches_;
   std::int64_t sweeps_;
-  std::int64_t thread_bytes_;
+  std::int64_t merged_ = 1;
+  std::int64_t taps_bytes_, repeated_bytes_;
   int tasks_;
 };
 

@@ -44,7 +44,8 @@ bool OnednnIsFaster(const dense::Windows& windows) {
   double inside = 1;
   for (const WindowAxis& axis : windows.axes) {
     const auto outside = static_cast<double>(std::max<std::int64_t>(axis.reach() - axis.input, 0));
-    inside *= 1 - outside * outside / static_cast<double>(4 * axis.reach() * axis.extent * axis.dilation);
+    inside *=
+        1 - outside * outside / static_cast<double>(4 * axis.reach() * axis.extent * axis.dilation);
   }
   return inside < 0.85 && group_channels >= 16 && work_per_image >= 2e6;
 }

@@ -39,7 +39,8 @@ class DenseKernels {
  private:
   bool TriesOnednn(DType dtype, bool is_faster) const;
   // The side of Winograd's tiles, or 0 for another method.
-  std::int64_t WinogradSide(const dense::Windows& windows, DType dtype, bool transforms_filters) const;
+  std::int64_t WinogradSide(const dense::Windows& windows, DType dtype,
+                            bool transforms_filters) const;
 
   ThreadPool& pool_;
   Choice choice_;

@@ -108,6 +108,8 @@ ProductRoutines PlainProductRoutines(DType dtype) {
     if constexpr (internal::Is<T>(kIndices)) {
       // Unsigned arithmetic gives the same bits, and may overflow.
       return PlainProductRoutines(kDTypeOf<std::make_unsigned_t<T>>);
+    } else if constexpr (std::is_same_v<T, double>) {
+      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, MultiplyDoubles, Add<T>};
     } else if constexpr (internal::Is<T>(kPlainReals | kComplexes)) {
       return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, Multiply<T>, Add<T>};
     } else {

@@ -101,6 +101,9 @@ SweepRoutine VectorSweepRoutine(Fold fold);
 // if there is none for these sizes.
 SweepRoutine VectorSlideRoutine(std::int64_t stride, std::int64_t channels);
 
+// For float64, in panels of 16 columns.
+void MultiplyDoubles(const Strip& strip);
+
 // For the other dtypes, which have no Finish and no kWeightedSum. Integer products wrap around.
 ProductRoutines PlainProductRoutines(DType dtype);
 SweepRoutine PlainSweepRoutine(Fold fold, DType dtype);

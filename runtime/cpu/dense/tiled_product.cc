@@ -37,7 +37,8 @@ class TiledProduct final : public internal::Kernel {
     }
   }
 
-  // The padded input, a panel for each thread, and the sums of each part of the depth but the first.
+  // The padded input, a panel for each thread, and the sums of each part of the depth but the
+  // first.
   std::size_t scratch_bytes() const override { return SumsAt(blocking_.parts()); }
 
   void Run(const internal::Memory& memory) const override {
@@ -72,9 +73,10 @@ class TiledProduct final : public internal::Kernel {
       const Range share = Share(rows, tasks, task);
       for (std::int64_t at = share.begin * columns; at < share.end * columns; at += columns) {
         for (std::int64_t part = 1; part < blocking_.parts(); ++part) {
-          routines_.add(operands_.output.In(memory, Bytes(at)),
-                        memory.scratch + SumsAt(part) + Bytes(at), columns,
-                        part + 1 == blocking_.parts() ? operands_.FinishAt(memory, at, 0) : Finish{});
+          routines_.add(
+              operands_.output.In(memory, Bytes(at)), memory.scratch + SumsAt(part) + Bytes(at),
+              columns,
+              part + 1 == blocking_.parts() ? operands_.FinishAt(memory, at, 0) : Finish{});
         }
       }
     });
@@ -164,8 +166,11 @@ class TiledProduct final : public internal::Kernel {
   void UseFreshPanel(const PanelSource& source, std::int64_t column, std::byte* panel,
                      Strip& strip) const {
     const bool readable = source.column_stride == 1 && source.columns == PanelStride(column);
+    // Rows that are a large power of two apart would evict one another.
+    const std::int64_t most_tiles = Bytes(source.depth_stride) % 1024 == 0 ? 2 : 8;
     const bool is_compact = source.depth_stride == source.columns;
-    if (readable && (is_compact || std::ssize(strip.rows) <= 2 * ProductRoutines::kTileRows)) {
+    if (readable &&
+        (is_compact || std::ssize(strip.rows) <= most_tiles * ProductRoutines::kTileRows)) {
       strip.panel = source.first;
       strip.panel_stride = source.depth_stride;
     } else {

@@ -98,8 +98,7 @@ HWY_INLINE void StoreFinished(Floats (&tile)[kRows][kVectors], const Finish& fin
   }
   SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
     SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) {
-      hn::StoreU(tile[i][j], kFloats,
-                 output + element + i * stride + j * kLanes);
+      hn::StoreU(tile[i][j], kFloats, output + element + i * stride + j * kLanes);
     }
   }
 }

@@ -263,7 +263,8 @@ void AddRow(std::byte* sums, const std::byte* more, std::int64_t count, const Fi
     StoreFinished(sum, finish, to, i, i, 0);
   }
   if (const std::int64_t rest = count - i; rest > 0) {
-    const Floats sum = hn::Add(hn::LoadN(kFloats, to + i, rest), hn::LoadN(kFloats, from + i, rest));
+    const Floats sum =
+        hn::Add(hn::LoadN(kFloats, to + i, rest), hn::LoadN(kFloats, from + i, rest));
     PartFinisher(finish, i, rest).Store(sum, to, i);
   }
 }

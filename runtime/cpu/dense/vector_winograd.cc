@@ -116,7 +116,8 @@ HWY_FLATTEN void FromPoints(const Square& shared) {
         },
         [&](int i, Floats value) HWY_ATTR {
           value = hn::Add(value, bias);
-          if (square.residuals) value = hn::Add(value, LoadPart(square.residuals[i] + channel, count));
+          if (square.residuals)
+            value = hn::Add(value, LoadPart(square.residuals[i] + channel, count));
           value = Clamp(value, lower, upper);
           float* const to = square.pixels[i] + channel;
           count == kLanes ? hn::StoreU(value, kFloats, to) : StoreFirst(kFloats, value, to, count);

@@ -14,9 +14,9 @@ constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
 constexpr std::int64_t kFloatBytes = sizeof(float);
 constexpr std::int64_t kMostRows = 96;
 
-// A block of tiles is transformed, multiplied and transformed back while it is in the cache. If there
-// are too few tiles for each thread to have blocks of its own, the threads share each of those steps,
-// so that each reads only its part of the weights.
+// A block of tiles is transformed, multiplied and transformed back while it is in the cache. If
+// there are too few tiles for each thread to have blocks of its own, the threads share each of
+// those steps, so that each reads only its part of the weights.
 class WinogradConvolution final : public internal::Kernel {
  public:
   WinogradConvolution(const Windows& windows, std::int64_t side, const Operands& operands,
@@ -58,7 +58,8 @@ class WinogradConvolution final : public internal::Kernel {
     if (is_shared_) {
       const Block block = BlockAt(memory, {0, tiles_.count()}, 0);
       const int tasks = pool_.threads();
-      pool_.Run(tasks, [&](int task, int) { Enter(memory, block, Share(tiles_.count(), tasks, task)); });
+      pool_.Run(tasks,
+                [&](int task, int) { Enter(memory, block, Share(tiles_.count(), tasks, task)); });
       pool_.Run(static_cast<int>(points), [&](int point, int) { Multiply(memory, block, point); });
       pool_.Run(tasks, [&](int task, int thread) {
         Leave(memory, block, Share(tiles_.count(), tasks, task), thread);
@@ -134,7 +135,8 @@ class WinogradConvolution final : public internal::Kernel {
                 .depth = depth,
                 .input_step = 1,
                 .output_stride = outputs_.tile_stride};
-    strip.upcoming = (packed_ ? packed_.get() : memory.scratch) + point * matrix_size_ * kFloatBytes;
+    strip.upcoming =
+        (packed_ ? packed_.get() : memory.scratch) + point * matrix_size_ * kFloatBytes;
     for (std::int64_t column = 0; column < tiles_.windows().filters; column += strip.columns) {
       strip.columns = strip.panel_stride = RoundUp(PanelColumns(column), products_.lanes);
       strip.panel = strip.upcoming;
@@ -147,7 +149,8 @@ class WinogradConvolution final : public internal::Kernel {
 
   void Leave(const internal::Memory& memory, const Block& block, Range tiles, int thread) const {
     tiles_.TransformOutput(block.outputs + (tiles.begin - block.tiles.begin) * outputs_.tile_stride,
-                           tiles, operands_.output.In<float>(memory), operands_.FinishAt(memory, 0, 0),
+                           tiles, operands_.output.In<float>(memory),
+                           operands_.FinishAt(memory, 0, 0),
                            reinterpret_cast<float*>(memory.scratch + SpareAt(thread)));
   }
 
@@ -175,9 +178,11 @@ class WinogradFilterGradient final : public internal::Kernel {
         products_(VectorProductRoutines()),
         inputs_(tiles_.LayoutFor(windows.channels)),
         slopes_(tiles_.LayoutFor(windows.filters)),
-        tasks_(static_cast<int>(std::min<std::int64_t>(CeilDiv(tiles_.count(), 16), pool.threads()))),
+        tasks_(
+            static_cast<int>(std::min<std::int64_t>(CeilDiv(tiles_.count(), 16), pool.threads()))),
         depth_(std::min(CeilDiv(tiles_.count(), tasks_), windows.channels <= 64 ? 32L : 64L)),
-        task_size_((depth_ * inputs_.tile_stride) + ((depth_ + windows.channels) * slopes_.tile_stride)) {}
+        task_size_((depth_ * inputs_.tile_stride) +
+                   ((depth_ + windows.channels) * slopes_.tile_stride)) {}
 
   // For each task: its sums, with a row for each channel, and a block's inputs and gradients.
   std::size_t scratch_bytes() const override { return tasks_ * task_size_ * kFloatBytes; }
@@ -191,7 +196,8 @@ class WinogradFilterGradient final : public internal::Kernel {
     pool_.Run(tasks_, [&](int task, int /*thread*/) {
       const Range share = Share(windows.channels, tasks_, task);
       for (std::int64_t channel = share.begin; channel < share.end; ++channel) {
-        const auto taps = tiles_.Taps(operands_.output.In<float>(memory) + channel * windows.filters);
+        const auto taps =
+            tiles_.Taps(operands_.output.In<float>(memory) + channel * windows.filters);
         for (int part = 0; part < tasks_; ++part) {
           tiles_.routines().filter_gradient(
               {.pixels = taps.data(),

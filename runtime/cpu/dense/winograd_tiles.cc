@@ -15,8 +15,8 @@ bool SuitsWinograd(const Windows& windows) {
 
 std::int64_t BestWinogradSide(const Windows& windows, bool transforms_filters) {
   if (!SuitsWinograd(windows)) return 0;
-  // Costs are counted in multiplications of a vector. Fetching a vector of weights from memory takes
-  // as long as this many, and so does making one.
+  // Costs are counted in multiplications of a vector. Fetching a vector of weights from memory
+  // takes as long as this many, and so does making one.
   constexpr double kFetch = 12;
   constexpr double kTransformPerPoint = 7;
   constexpr double kLeastGain = 1.25;
@@ -71,7 +71,8 @@ WinogradTiles::Pixels WinogradTiles::Find(const float* images, bool is_input, st
     const auto present = static_cast<std::uint64_t>(y >= 0 && y < lines ? length : 0);
     std::int64_t offset = (y * length + left) * channels;
     for (std::int64_t x = left; x < left + side; ++x, offset += channels) {
-      *next++ = const_cast<float*>(static_cast<std::uint64_t>(x) < present ? image + offset : outside);
+      *next++ =
+          const_cast<float*>(static_cast<std::uint64_t>(x) < present ? image + offset : outside);
     }
   }
   return pixels;

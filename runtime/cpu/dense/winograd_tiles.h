@@ -48,7 +48,8 @@ class WinogradTiles {
   Pixels Taps(const float* first) const;
 
  private:
-  // The pixels of a tile of the input or of the output, with `outside` for those that are not there.
+  // The pixels of a tile of the input or of the output, with `outside` for those that are not
+  // there.
   Pixels Find(const float* images, bool is_input, std::int64_t tile, const float* outside) const;
 
   Windows windows_;

@@ -120,7 +120,8 @@ class Generator final : public VectorAssembler {
       Compute(link, InGroup(number, i), arguments);
     }
     for (int i = 0; link.store >= 0 && i < vectors; ++i) {
-      Store(Place(chain, link.store, i), InGroup(number, i), chain.ports[link.store].is_bool, amount);
+      Store(Place(chain, link.store, i), InGroup(number, i), chain.ports[link.store].is_bool,
+            amount);
     }
   }
 

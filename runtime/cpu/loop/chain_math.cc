@@ -159,9 +159,9 @@ Lanes Log1p(Lanes x) {
 }
 
 Lanes Erf(Lanes x) {
-  const Lanes erfc = Exp(Polynomial(AtMost(Abs(x), 4) + -1,
-                                    {-1.84960556, -2.6389668, -0.84311831, -0.041500695,
-                                     0.00989090279, -0.0018261706, 0.000185575744}));
+  const Lanes erfc =
+      Exp(Polynomial(AtMost(Abs(x), 4) + -1, {-1.84960556, -2.6389668, -0.84311831, -0.041500695,
+                                              0.00989090279, -0.0018261706, 0.000185575744}));
   const Lanes magnitude = x.Number(1) - erfc;
   const Lanes far = magnitude | SignOf(x);
   const Lanes near = x * Polynomial(x * x, {1.12837911, -0.37612626, 0.112835854, -0.026853811,

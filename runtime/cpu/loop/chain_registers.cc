@@ -24,8 +24,8 @@ Homes AllocateRegisters(const Chain& chain, int groups) {
     const auto needed_until = [&](int value) { return value < 0 ? -1 : last_uses[value]; };
 
     // Working in place saves a move, and otherwise any free group will do.
-    auto group = std::ranges::find_if(
-        in_groups, [&](int value) { return needed_until(value) == i; });
+    auto group =
+        std::ranges::find_if(in_groups, [&](int value) { return needed_until(value) == i; });
     if (group == in_groups.end()) group = std::ranges::min_element(in_groups, {}, needed_until);
     if (needed_until(*group) > i) {
       group = std::ranges::max_element(in_groups, {}, [&](int value) {

@@ -7,7 +7,8 @@
 
 namespace sluice::cpu {
 
-// Where the values of a chain are kept. Loads and constants have no home: they are read at each use.
+// Where the values of a chain are kept. Loads and constants have no home: they are read at each
+// use.
 struct Homes {
   struct Home {
     int group = -1;
@@ -23,8 +24,8 @@ struct Homes {
   int slots = 0;
 };
 
-// Shares out `groups` groups of registers, at least four. A result may take the group of an argument
-// that is not needed again.
+// Shares out `groups` groups of registers, at least four. A result may take the group of an
+// argument that is not needed again.
 Homes AllocateRegisters(const Chain& chain, int groups);
 
 }  // namespace sluice::cpu

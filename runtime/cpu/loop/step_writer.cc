@@ -19,8 +19,8 @@ namespace {
 using ir::ScalarOp;
 using ir::prim::Term;
 
-// Lines shorter than this are run as one, even if operands must be copied to allow it.
-constexpr std::int64_t kNarrowLanes = 48;
+// Lines that would leave many lanes empty are run as one, even if operands must be copied for it.
+bool IsNarrow(std::int64_t lanes) { return lanes < 16 || (lanes < 48 && lanes % 8 != 0); }
 
 // Bounds the stack that a chain's code may need.
 constexpr std::size_t kMostChainedTerms = 256;
@@ -53,7 +53,7 @@ bool StepWriter::IsFlat(const Operand& operand, Spread spread, std::int64_t size
 }
 
 bool StepWriter::IsDirect(const Operand& operand, Spread spread, std::int64_t size) const {
-  if (storage_->ExtentOf(spread).lanes < kNarrowLanes) return IsFlat(operand, spread, size);
+  if (IsNarrow(storage_->ExtentOf(spread).lanes)) return IsFlat(operand, spread, size);
   return operand.lane_stride == size;
 }
 
@@ -66,7 +66,7 @@ const Operand& StepWriter::Define(int term, Spread spread, std::optional<Operand
 
 Operand StepWriter::Readable(int term, Spread spread, bool for_chain) {
   const Operand place = values_[term].place.value();
-  const bool wide = storage_->ExtentOf(spread).lanes >= kNarrowLanes;
+  const bool wide = !IsNarrow(storage_->ExtentOf(spread).lanes);
   const bool repeats = place.spread() == 0 || (wide && place.lane_stride == 0);
   if ((for_chain && repeats) || IsDirect(place, spread, size(term))) return place;
   EndChain();
@@ -113,7 +113,7 @@ void StepWriter::Map(int term, std::optional<Operand> place) {
   }
   EndChain();
   Step step = {RunLines, SpreadOfArguments(term), true};
-  step.line_function = FindVectorFunction(map.op, dtype);
+  step.line_function = FindVectorFunction(map.op, dtype, map.dtype);
   if (step.line_function == nullptr)
     step.line_function = FindLineFunction(map.op, dtype, map.dtype);
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -1,8 +1,8 @@
 #include "sluice/runtime/cpu/loop/storage.h"
 
 #include <algorithm>
-#include <cmath>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -38,7 +38,8 @@ bool Storage::HoldsNumbers(const Operand& operand, DType dtype) const {
   const Extent extent = ExtentOf(operand.spread());
   const auto check = [&]<typename T>(T) {
     const auto* first = reinterpret_cast<const T*>(constants() + operand.offset);
-    return std::none_of(first, first + extent.lines * extent.lanes, [](T x) { return std::isnan(x); });
+    return std::none_of(first, first + extent.lines * extent.lanes,
+                        [](T x) { return std::isnan(x); });
   };
   return dtype == DType::kFloat32 ? check(0.F) : dtype == DType::kFloat64 && check(0.);
 }

@@ -1,4 +1,4 @@
-// Folds a tile of floating-point numbers; see Folds.
+// Folds a tile; see Folds.
 #if defined(SLUICE_RUNTIME_CPU_LOOP_VECTOR_FOLDS_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef SLUICE_RUNTIME_CPU_LOOP_VECTOR_FOLDS_INL_H_
 #undef SLUICE_RUNTIME_CPU_LOOP_VECTOR_FOLDS_INL_H_
@@ -6,6 +6,7 @@
 #define SLUICE_RUNTIME_CPU_LOOP_VECTOR_FOLDS_INL_H_
 #endif
 
+#include <array>
 #include <cstdint>
 #include <limits>
 
@@ -29,13 +30,6 @@ HWY_INLINE void ForEachVector(std::int64_t count, const Visit& visit) {
   if (i < count) visit(i, count - i);
 }
 
-// x86's max and min keep a NaN in their second operand. This adds those of the first, since a lane
-// of all ones is a NaN too.
-template <typename V>
-HWY_INLINE V WithNaNs(V extreme, V first) {
-  return hn::Or(extreme, hn::VecFromMask(hn::DFromV<V>(), hn::IsNaN(first)));
-}
-
 template <typename T>
 struct Sum {
   using D = hn::ScalableTag<T>;
@@ -44,29 +38,55 @@ struct Sum {
   static HWY_INLINE T OfLanes(Vector<T> x) { return hn::ReduceSum(D(), x); }
 };
 
-template <typename T>
-struct Largest {
+template <typename T, bool kIsLargest>
+struct Extreme {
   using D = hn::ScalableTag<T>;
-  static constexpr T kIdentity = -std::numeric_limits<T>::infinity();
-  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return WithNaNs(hn::Max(b, a), b); }
+  using Limits = std::numeric_limits<T>;
+  static constexpr T kHighest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T kLowest = Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  static constexpr T kIdentity = kIsLargest ? kLowest : kHighest;
+
+  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) {
+    const Vector<T> extreme = kIsLargest ? hn::Max(b, a) : hn::Min(b, a);
+    // x86's max and min keep a NaN in their second operand, and a lane of all ones is a NaN too.
+    if constexpr (Limits::has_quiet_NaN) return hn::Or(extreme, hn::VecFromMask(D(), hn::IsNaN(b)));
+    return extreme;
+  }
+
   static HWY_INLINE T OfLanes(Vector<T> x) {
-    return hn::AllFalse(D(), hn::IsNaN(x)) ? hn::ReduceMax(D(), x)
-                                           : std::numeric_limits<T>::quiet_NaN();
+    if constexpr (Limits::has_quiet_NaN) {
+      if (!hn::AllFalse(D(), hn::IsNaN(x))) return Limits::quiet_NaN();
+    }
+    return kIsLargest ? hn::ReduceMax(D(), x) : hn::ReduceMin(D(), x);
   }
 };
 
 template <typename T>
-struct Smallest {
-  using D = hn::ScalableTag<T>;
-  static constexpr T kIdentity = std::numeric_limits<T>::infinity();
-  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return WithNaNs(hn::Min(b, a), b); }
-  static HWY_INLINE T OfLanes(Vector<T> x) { return -Largest<T>::OfLanes(hn::Neg(x)); }
-};
+using Largest = Extreme<T, true>;
+template <typename T>
+using Smallest = Extreme<T, false>;
 
 // Combining as a tree shortens the chain of dependent operations, and with it the rounding error.
 template <typename Op, typename Load>
 HWY_INLINE hn::Vec<typename Op::D> CombineFour(const Load& load) {
   return Op::Combine(Op::Combine(load(0), load(1)), Op::Combine(load(2), load(3)));
+}
+
+// Folds adjacent lines of kLength elements, a vector of them at a time, and returns how many.
+template <typename Op, int kLength, typename T>
+HWY_INLINE std::int64_t FoldShortLines(const T* values, T* results, std::int64_t lines) {
+  const typename Op::D d;
+  constexpr std::int64_t kLanes = hn::MaxLanes(d);
+  std::int64_t line = 0;
+  for (; line + kLanes <= lines; line += kLanes, values += kLength * kLanes) {
+    std::array<Vector<T>, 4> x;
+    if constexpr (kLength == 2) hn::LoadInterleaved2(d, values, x[0], x[1]);
+    if constexpr (kLength == 3) hn::LoadInterleaved3(d, values, x[0], x[1], x[2]);
+    if constexpr (kLength == 4) hn::LoadInterleaved4(d, values, x[0], x[1], x[2], x[3]);
+    for (int i = 1; i < kLength; ++i) x[0] = Op::Combine(x[0], x[i]);
+    hn::StoreU(x[0], d, results + line);
+  }
+  return line;
 }
 
 template <typename Op>
@@ -76,7 +96,14 @@ HWY_FLATTEN void FoldEachLine(const Step& step, Bases bases, Extent extent) {
   constexpr std::int64_t kLanes = hn::MaxLanes(d);
   const auto identity = hn::Set(d, Op::kIdentity);
   T* results = step.operands[0].Line<T>(bases, 0);
-  for (std::int64_t line = 0; line < extent.lines; ++line) {
+  std::int64_t line = 0;
+  if (step.operands[1].line_stride == extent.lanes * std::int64_t{sizeof(T)}) {
+    const T* values = step.operands[1].Line<T>(bases, 0);
+    if (extent.lanes == 2) line = FoldShortLines<Op, 2>(values, results, extent.lines);
+    if (extent.lanes == 3) line = FoldShortLines<Op, 3>(values, results, extent.lines);
+    if (extent.lanes == 4) line = FoldShortLines<Op, 4>(values, results, extent.lines);
+  }
+  for (; line < extent.lines; ++line) {
     const T* values = step.operands[1].Line<T>(bases, line);
     const T* end = values + extent.lanes;
     const auto load = [&](int i) HWY_ATTR { return hn::LoadU(d, values + i * kLanes); };

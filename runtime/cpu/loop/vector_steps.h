@@ -1,4 +1,4 @@
-// The floating-point work that is written with vector instructions. Each function here picks the
+// The work outside chains that is written with vector instructions. Each function here picks the
 // best instruction set that the processor has, and gives null for what it does not cover.
 #ifndef SLUICE_RUNTIME_CPU_LOOP_VECTOR_STEPS_H_
 #define SLUICE_RUNTIME_CPU_LOOP_VECTOR_STEPS_H_
@@ -14,7 +14,7 @@ namespace sluice::cpu {
 int VectorBytes();
 
 // `operand` is the dtype of the last operand.
-LineFunction FindVectorFunction(ir::ScalarOp op, DType operand);
+LineFunction FindVectorFunction(ir::ScalarOp op, DType operand, DType result);
 
 Folds FindVectorFolds(ir::ScalarOp op, DType dtype);
 

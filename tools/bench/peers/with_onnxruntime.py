@@ -61,7 +61,9 @@ def translation(graph: GraphProto) -> Ops:
             raise Unsupported("no translation of a general StridedSlice")
         axes = np.arange(len(begin))
         begin = np.where(a["begin_mask"] >> axes & 1, 0, begin)
-        return op("Slice", x, begin, np.where(a["end_mask"] >> axes & 1, 2**31 - 1, end), axes, steps)
+        return op(
+            "Slice", x, begin, np.where(a["end_mask"] >> axes & 1, 2**31 - 1, end), axes, steps
+        )
 
     def swap(x: Value, wanted: bool) -> Value:
         return op("Transpose", x, perm=[0, 1, 3, 2]) if wanted else x

@@ -105,8 +105,13 @@ OTHER: Ops = {
     "Pad": lambda a, x, amounts: F.pad(x, amounts[::-1].ravel().tolist()),
     "Fill": lambda a, shape, x: x.expand(shape.tolist()),
     "ExpandDims": lambda a, x, axis: x.unsqueeze(int(axis)),
-    "Conv2DBackpropInput": lambda a, shape, w, x: unpadded(a) and Image(
-        F.conv_transpose2d(x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), None, a["strides"][1:3])
+    "Conv2DBackpropInput": lambda a, shape, w, x: (
+        unpadded(a)
+        and Image(
+            F.conv_transpose2d(
+                x.permute(0, 3, 1, 2), w.permute(3, 2, 0, 1), None, a["strides"][1:3]
+            )
+        )
     ),
     "Reshape": lambda a, x, shape: x.reshape(shape.tolist()),
     "Transpose": lambda a, x, order: x.permute(order.tolist()),

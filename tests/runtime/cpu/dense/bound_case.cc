@@ -150,7 +150,8 @@ Tensor BoundCase::Run(const internal::Kernel& kernel) const {
   return output;
 }
 
-std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected, double tolerance) {
+std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected,
+                             double tolerance) {
   const std::vector<Number> numbers = NumbersIn(actual);
   const auto [at, expected_at] = std::ranges::mismatch(numbers, expected, [&](Number a, Number b) {
     return a == b || std::abs(a - b) <= tolerance || (std::isnan(a.real()) && std::isnan(b.real()));

@@ -74,7 +74,8 @@ class BoundCase {
 };
 
 // The index of the first element that differs, where NaN equals NaN, or -1.
-std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected, double tolerance = 0);
+std::int64_t FirstDifference(const Tensor& actual, const std::vector<Number>& expected,
+                             double tolerance = 0);
 
 }  // namespace sluice::cpu::testing
 

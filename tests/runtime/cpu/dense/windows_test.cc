@@ -41,7 +41,8 @@ struct Geometry {
     geometry.extents = {3, 3};
     geometry.pads = {random.Between(0, 2), random.Between(0, 1)};
     geometry.slides = {{3, 1, 1, geometry.pads[0]}, {3, 1, 1, geometry.pads[1]}};
-    geometry.output = {geometry.input[0] - random.Between(0, 2), geometry.input[1] + geometry.pads[1] - 2};
+    geometry.output = {geometry.input[0] - random.Between(0, 2),
+                       geometry.input[1] + geometry.pads[1] - 2};
     return geometry;
   }
 
@@ -174,7 +175,8 @@ TEST_CASE("Convolution equals a plain reference") {
 }
 
 // The gradient of the filters, from the case's two inputs.
-std::vector<Number> FilterSlopes(const BoundCase& bound, const Geometry& geometry, std::int64_t groups) {
+std::vector<Number> FilterSlopes(const BoundCase& bound, const Geometry& geometry,
+                                 std::int64_t groups) {
   const std::vector<Number> x = bound.Values(0);
   const std::vector<Number> slopes = bound.Values(1);
   const std::int64_t channels = bound.inputs[0].shape.back() / groups;
@@ -213,8 +215,9 @@ TEST_CASE("The gradient of filters equals a plain reference") {
     shape.insert(shape.end(), {channels, filters});
     bound.SetOutput(shape);
     CAPTURE(pool.threads(), seed, geometry.input, shape, geometry.output, geometry.pads);
-    REQUIRE(FirstDifference(bound.Run(*bound.Bind(kernels, ir::prim::FilterGradient{geometry.slides})),
-                            FilterSlopes(bound, geometry, groups)) == -1);
+    REQUIRE(
+        FirstDifference(bound.Run(*bound.Bind(kernels, ir::prim::FilterGradient{geometry.slides})),
+                        FilterSlopes(bound, geometry, groups)) == -1);
   }
 }
 
@@ -243,7 +246,8 @@ TEST_CASE("Winograd's method comes close to a plain reference") {
     AddImages(backward, geometry.Shape(geometry.output, weights[3]));
     backward.SetOutput(weights);
     const auto kernel = backward.Bind(kernels, ir::prim::FilterGradient{geometry.slides});
-    REQUIRE(FirstDifference(backward.Run(*kernel), FilterSlopes(backward, geometry, 1), tolerance) == -1);
+    REQUIRE(FirstDifference(backward.Run(*kernel), FilterSlopes(backward, geometry, 1),
+                            tolerance) == -1);
   }
 }
 
@@ -253,7 +257,8 @@ TEST_CASE("The gradient of a pooling equals a plain reference") {
   for (int seed = 0; seed < 200; ++seed) {
     Random random(seed);
     const Geometry geometry(random, /*padding_only=*/false);
-    const ir::prim::PoolingGradient gradient{random.Pick({Pooling::kMax, Pooling::kMean}), geometry.slides};
+    const ir::prim::PoolingGradient gradient{random.Pick({Pooling::kMax, Pooling::kMean}),
+                                             geometry.slides};
     const std::int64_t channels = random.Between(1, random.Pick({4, 40}));
     BoundCase bound(random.OneIn(4) ? DType::kFloat64 : DType::kFloat32, random);
     const Dims shape = geometry.Shape(geometry.input, channels);

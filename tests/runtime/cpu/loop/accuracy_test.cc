@@ -74,6 +74,42 @@ TEST_CASE("Functions of float32 hold over the whole range") {
   }
 }
 
+TEST_CASE("Functions of float64, and powers, are close to the library's") {
+  const struct {
+    ir::ScalarOp op;
+    double (*exact)(double);
+  } functions[] = {{kExp, std::exp},
+                   {kExpm1, std::expm1},
+                   {kLog, std::log},
+                   {kLog1p, std::log1p},
+                   {kTanh, std::tanh}};
+  const std::vector<float> floats = Arguments();
+  std::vector<double> xs = {700, 709.7, 709.8, -708, -746, 1e300, 1e-300};
+  for (const float x : floats) xs.push_back(x * (1 + 1e-9));
+  std::vector<float> powers(floats.size());
+  for (std::size_t i = 0; i < powers.size(); ++i) powers[i] = static_cast<float>(i % 23) / 4 - 2;
+
+  for (const std::int64_t target : InstructionSets()) {
+    const UseInstructionSet use(target);
+    for (const auto& [op, exact] : functions) {
+      const std::vector<double> ys = Map(op, {xs}, DType::kFloat64).ToVector<double>();
+      const auto [x, y] = std::ranges::mismatch(xs, ys, [&](double from, double got) {
+        const double want = exact(from);
+        return got == want || (std::isnan(got) && std::isnan(want)) ||
+               std::abs(got - want) <= 1e-15 * std::abs(want) + std::numeric_limits<double>::min();
+      });
+      CAPTURE(target, Info(op).name, x == xs.end() ? 0 : *x);
+      CHECK(x == xs.end());
+    }
+    const std::vector<float> ys = Map(kPow, {floats, powers}, DType::kFloat32).ToVector<float>();
+    double worst = 0;
+    for (std::size_t i = 0; i < ys.size(); ++i) {
+      worst = std::max(worst, Ulps(ys[i], std::pow(double{floats[i]}, powers[i])));
+    }
+    CHECK(worst <= 1);
+  }
+}
+
 // Sums `rows` rows of `length` copies of `value`. Rows that are adjacent in memory get summed
 // across.
 template <typename T>
