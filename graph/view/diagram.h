@@ -60,8 +60,9 @@ struct Vertex {
 struct Box {
   enum Kind : std::uint8_t {
     kScope,
-    kSeries,  // Neighbours that are alike, or too many to lay out at once.
-    kAside,   // Gradients, savers and the like. The edges that cross its border are left out.
+    kSeries,   // Boxes that are alike.
+    kStretch,  // Neighbours that belong together, or are too many to lay out at once.
+    kAside,    // Gradients, savers and the like. The edges that cross its border are left out.
     kCall,
     kBranch,
     kLoop,

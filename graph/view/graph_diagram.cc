@@ -2,11 +2,13 @@
 #include <array>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/view/diagram.h"
 #include "sluice/graph/view/node_summary.h"
@@ -28,6 +30,25 @@ bool HandsOn(const Node& node) {
   return node.op == "Identity" || node.op == "ReadVariableOp" || node.op.ends_with("Enter");
 }
 
+Box::Kind KindOfCall(const Node& node) {
+  if (node.op.ends_with("While")) return Box::kLoop;
+  return node.op.ends_with("If") || node.op.ends_with("Case") ? Box::kBranch : Box::kCall;
+}
+
+// The name of each function in the node's attributes, after what it is to the node.
+std::vector<std::pair<std::string, std::string_view>> Callees(const Node& node) {
+  std::vector<std::pair<std::string, std::string_view>> callees;
+  for (const auto& [name, attr] : node.attrs) {
+    if (const auto* callee = std::get_if<FunctionName>(&attr))
+      callees.emplace_back(name, callee->name);
+    const auto* list = std::get_if<std::vector<FunctionName>>(&attr);
+    for (std::size_t i = 0; list != nullptr && i < list->size(); ++i) {
+      callees.emplace_back(absl::StrCat(name, " ", i), (*list)[i].name);
+    }
+  }
+  return callees;
+}
+
 class Builder {
  public:
   explicit Builder(const internal::GraphState& graph) : graph_(&graph) {}
@@ -42,14 +63,11 @@ class Builder {
     diagram_.vertices.reserve(nodes.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       std::string_view path = nodes[i]->name;
-      if (parts[i] == Part::kGradients && path.starts_with("gradients/")) {
-        // The box that stands aside takes the scope's place.
-        path.remove_prefix(path.find('/') + 1);
-        AddNode(*nodes[i], outline_.At(UnnamedIn(roots[1]), path), roots[1], 0);
-        continue;
-      }
       const int root = roots[static_cast<int>(parts[i])];
-      AddNode(*nodes[i], outline_.At(root, path), root, 0);
+      // The box of gradients takes the place of the scope of that name.
+      const bool is_renamed =
+          parts[i] == Part::kGradients && absl::ConsumePrefix(&path, "gradients/");
+      AddNode(*nodes[i], outline_.At(is_renamed ? UnnamedIn(root) : root, path), root, 0);
     }
     const int uncalled = outline_.Add(Outline::kRoot, "other functions", Box::kAside);
     const std::vector<const Function*> functions = graph_->functions();
@@ -85,15 +103,12 @@ class Builder {
   }
 
   void AddNode(const Node& node, int entry, int root, int depth) {
-    const Box::Kind kind = absl::StrContains(node.op, "While") ? Box::kLoop
-                           : node.op.ends_with("If")           ? Box::kBranch
-                                                               : Box::kCall;
-    for (const auto& [name, attr] : node.attrs) {
-      const auto* callee = std::get_if<FunctionName>(&attr);
-      const Function* function = callee != nullptr ? graph_->FindFunction(callee->name) : nullptr;
+    const Box::Kind kind = KindOfCall(node);
+    for (const auto& [role, callee] : Callees(node)) {
+      const Function* function = graph_->FindFunction(callee);
       if (function == nullptr || depth == kDeepestCall || !drawn_.insert(function).second) continue;
       outline_.SetKind(entry, kind);
-      const int body = name == "f" ? UnnamedIn(entry) : outline_.Add(entry, name, kind);
+      const int body = role == "f" ? UnnamedIn(entry) : outline_.Add(entry, role, kind);
       AddBody(*function, body, root, depth + 1);
       calls_.push_back({&node, function});
     }
@@ -142,7 +157,7 @@ class Builder {
         const int number = numbers_.at(function->parameters[i]);
         AddInput(diagram_.vertices[number], node->inputs[argument], Input::kData);
         caller.inputs.at(argument).kind = Input::kPassed;
-        if (!absl::StrContains(node->op, "While") ||
+        if (KindOfCall(*node) != Box::kLoop ||
             node->inputs[argument].type().dtype == DType::kResource) {
           unchanging_.insert(number);
         }

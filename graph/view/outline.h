@@ -1,7 +1,6 @@
 #ifndef SLUICE_GRAPH_VIEW_OUTLINE_H_
 #define SLUICE_GRAPH_VIEW_OUTLINE_H_
 
-#include <cstddef>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "sluice/graph/view/diagram.h"
+#include "sluice/graph/view/folding.h"
 
 namespace sluice::view {
 
@@ -39,13 +39,9 @@ class Outline {
     bool is_transparent = false;
     std::vector<int> children;
   };
-  struct Item;
 
-  void Collect(int entry, std::vector<Item>& siblings) const;
-  static void FoldByPrefix(std::vector<Item>& items, std::size_t known);
-  static void FoldRepeats(std::vector<Item>& items);
-  static void FoldExcess(std::vector<Item>& items);
-  static void Emit(const Item& item, int parent, Diagram& diagram);
+  // Appends what `entry` is drawn as, if anything.
+  void Collect(int entry, const Diagram& diagram, std::vector<Item>& siblings) const;
 
   std::vector<Entry> entries_{1};
   absl::flat_hash_map<std::pair<int, std::string>, int> by_name_;

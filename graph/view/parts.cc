@@ -53,11 +53,16 @@ Part FromItselfAndInputs(const Node& node, Parts inputs) {
 
 // The part of a node that seemed to be of the model, but may only serve the others.
 Part FromUsers(const Node& node, Parts users, bool depends_on_feed) {
+  // TensorFlow gives every variable a read, whether or not anything needs it.
+  if (users == 0 && node.inputs.size() == 1 && IsVariable(*node.inputs[0].node) &&
+      node.name.starts_with(node.inputs[0].node->name + "/")) {
+    return Part::kInitializers;
+  }
   if (users == 0 || (users & (Only(Part::kModel) | Only(Part::kGradients))) != 0) {
     return Part::kModel;
   }
   if ((users & Only(Part::kUpdates)) != 0) return depends_on_feed ? Part::kModel : Part::kUpdates;
-  if (IsVariable(node)) return Part::kModel;
+  if (IsVariable(node)) return (users & Only(Part::kSavers)) != 0 ? Part::kSavers : Part::kModel;
   return (users & Only(Part::kInitializers)) != 0 ? Part::kInitializers : Part::kSavers;
 }
 

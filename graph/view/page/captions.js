@@ -43,7 +43,7 @@ function captionOf(item, noun) {
   let notes = [];
   if (item.isBox) {
     const kind = ["loop", "branch", "call"].includes(item.kind) && item.kind;
-    const repeats = item.kind === "series" && item.children.every((child) => child.isBox);
+    const repeats = item.kind === "series";
     lines = [item.label, joined(kind, repeats && `×${item.children.length}`, counted(item.count, noun), time)];
   } else {
     lines = [item.op, joined(item.label !== item.op && item.label, time)];

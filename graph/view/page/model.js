@@ -2,7 +2,7 @@
 
 // In the order of Input::Kind and Box::Kind in diagram.h.
 const INPUT_KINDS = ["data", "control", "passed"];
-const BOX_KINDS = ["scope", "series", "aside", "call", "branch", "loop"];
+const BOX_KINDS = ["scope", "series", "stretch", "aside", "call", "branch", "loop"];
 
 class Vertex {
   isBox = false;
@@ -120,7 +120,7 @@ class Diagram {
       const isAlone = box.parent.children.filter((item) => item.kind !== "aside").length === 1;
       const fits = shown + box.children.length <= most;
       box.open = depth > 0 ? box.depth < depth && fits
-                           : box.kind !== "aside" && (isAlone || (fits && box.kind !== "series"));
+                           : box.kind !== "aside" && (isAlone || (fits && !["series", "stretch"].includes(box.kind)));
       if (!box.open) continue;
       shown += box.children.length;
       queue.push(...box.children);

@@ -55,6 +55,15 @@ TEST_CASE("A depth closes boxes, and repeated scopes share one") {
              ContainsSubstring(R"(label="layer_3\n)") && !ContainsSubstring("Tanh"));
 }
 
+TEST_CASE("Blocks that repeat are found without scopes") {
+  const Graph g;
+  Output x = Tanh(Placeholder(g, DType::kFloat32, {3}, "x"));
+  for (int i = 0; i < 8; ++i) x = Tanh(x + Sin(Exp(x)));
+  ReduceSum(x);
+  CHECK_THAT(Dot(g, {.depth = 1}), ContainsSubstring(R"(Exp … Tanh_8\n32 nodes)"));
+  CHECK_THAT(Dot(g, {.depth = 2}), ContainsSubstring(R"(Exp_2 … Tanh_3\n4 nodes)"));
+}
+
 TEST_CASE("A focus keeps what a node depends on and feeds, within a radius") {
   const Graph g;
   Layers(g);
