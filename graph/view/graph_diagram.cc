@@ -176,6 +176,10 @@ class Builder {
       if (vertex.inputs.size() != 1 || (!HandsOn(*vertex.node) && !unchanging_.contains(i)))
         continue;
       const Vertex& source = vertices[vertex.inputs[0].from];
+      if (const int output = vertex.inputs[0].output;
+          unchanging_.contains(i) && output < std::ssize(source.outputs)) {
+        vertex.outputs = {source.outputs[output]};
+      }
       if (source.note.empty()) continue;
       vertex.note = source.note;
       vertex.kind = source.kind;

@@ -121,8 +121,13 @@ Vertex Summarize(const Node& node) {
                 .op = node.op,
                 .device = node.device,
                 .note = Note(node)};
-  for (const TensorType& type : node.outputs) {
-    vertex.outputs.push_back(TypeText(type.dtype, type.shape));
+  // A file may record shapes that cannot be inferred, as in functions.
+  const auto* recorded = std::get_if<std::vector<Shape>>(node.FindAttr("_output_shapes"));
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    const TensorType& type = node.outputs[i];
+    const bool knows_more = recorded != nullptr && i < recorded->size() &&
+                            (*recorded)[i].has_rank() && !type.shape.is_fully_known();
+    vertex.outputs.push_back(TypeText(type.dtype, knows_more ? (*recorded)[i] : type.shape));
   }
   if (node.location.line() != 0) {
     vertex.facts.emplace_back("created at",

@@ -82,7 +82,7 @@ function arrange(box, items, lanes) {
                                     lanes.map(({ key, label }) => [key, label])]);
   if (box.arranged?.signature === signature) return box.arranged.graph;
   const graph = new dagre.graphlib.Graph({ multigraph: true });
-  graph.setGraph({ nodesep: GAP, edgesep: 12, ranksep: 24 });
+  graph.setGraph({ nodesep: GAP, edgesep: 12, ranksep: 28 });
   for (const { id, width, height } of items) graph.setNode(id, { width, height });
   for (const lane of affordable(items, lanes)) {
     if (!lane.from) graph.setNode("top", { width: 1, height: 1 });
@@ -119,9 +119,13 @@ function pack(items, x, y, widest) {
 function route(lane, graph, origin, bands) {
   const edge = graph.edge(lane.from?.id ?? "top", lane.to?.id ?? "bottom", lane.key);
   const bends = edge?.points.slice(1, -1).map(({ x, y }) => ({ x: x + origin.x, y: y + origin.y })) ?? [];
+  lane.labelAt = bends.find(({ y }) => y === edge.y + origin.y);
+  // dagre aims at the middle of an open box, and the lane goes on from a port.
+  if (edge && lane.to?.open) bends.at(-1).x = lane.to.x + lane.to.entries.get(lane.source);
+  if (edge && lane.from?.open) bends[0].x = lane.from.x + lane.from.exits.get(lane.source);
   const middle = (item) => item.y + item.height / 2;
   const direction = lane.from && lane.to && middle(lane.to) < middle(lane.from) ? -1 : 1;
-  const border = (y, side) => y + (side * direction * (bands.get(Math.round(y)) ?? 0)) / 2;
+  const border = (y, side) => y + (side * direction * (bands.get(Math.round(y)) ?? 4)) / 2;
   const end = (item, ports, toward, side) => {
     const inset = Math.min(item.width / 2, 18);
     const free = Math.min(Math.max(toward?.x ?? item.x + item.width / 2, item.x + inset),
@@ -136,11 +140,11 @@ function route(lane, graph, origin, bands) {
     ...bends.flatMap(({ x, y }) => [{ x, y: border(y, -1) }, { x, y: border(y, 1) }]),
     ...(lane.to ? end(lane.to, "entries", bends.at(-1), -1).reverse() : []),
   ];
-  lane.labelAt = edge?.y === undefined ? null : bends.find(({ y }) => y === edge.y + origin.y);
 }
 
-// Joins the lanes that cross one border of `box`, at `y`, in a port for each source.
-function addPorts(lanes, y, isEntry) {
+// Joins the lanes that cross the border of a box at `y`, and returns the x of each source's port.
+function addPorts(lanes, y) {
+  const isEntry = y === 0;
   const ports = new Map();
   for (const lane of [...lanes].sort((a, b) => b.isRouted - a.isRouted)) {
     if (!ports.has(lane.source)) ports.set(lane.source, lane.points.at(isEntry ? 0 : -1).x);
@@ -182,12 +186,12 @@ function layOutItem(item, allLanes, noun) {
   const area = loose.reduce((sum, child) => sum + (child.width + GAP) * (child.height + GAP), 0);
   const left = PADDING + (graph ? width + 3 * GAP : 0);
   const corner = pack(loose, left, HEADER + 4, Math.sqrt(area));
-  const bottom = origin.y + height - (graph?.hasNode("bottom") ? PADDING + 4 : 0);
+  const bottom = origin.y + height - (graph?.hasNode("bottom") ? PADDING + 8 : 0);
   item.width = Math.max((loose.length > 0 ? corner.x : PADDING + width) + PADDING, caption.lines[0].width + 40);
   item.height = Math.max(bottom, corner.y) + PADDING;
   item.lanes = lanes;
-  item.entries = addPorts(lanes.filter(({ from }) => !from), 0, true);
-  item.exits = addPorts(lanes.filter(({ to }) => !to), item.height, false);
+  item.entries = addPorts(lanes.filter(({ from }) => !from), 0);
+  item.exits = addPorts(lanes.filter(({ to }) => !to), item.height);
 }
 
 function layOut(diagram) {
