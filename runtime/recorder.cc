@@ -38,6 +38,22 @@ double Bytes(const std::vector<ir::View>& views, const ir::SizeValues& sizes) {
   return bytes;
 }
 
+struct Traffic {
+  double read = 0;
+  double written = 0;
+};
+
+Traffic TrafficOf(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
+  if (!instruction.bodies().empty()) return {};
+  // A scatter and a gather touch only the rows that their indices pick.
+  if (instruction.is<prim::Scatter>()) {
+    const double rows = Bytes({instruction.inputs[2]}, sizes);
+    return {2 * rows, rows};
+  }
+  const double written = Bytes(instruction.outputs, sizes);
+  return {instruction.is<prim::Gather>() ? written : Bytes(instruction.inputs, sizes), written};
+}
+
 double LoopFlops(const prim::Loop& loop, const ir::Instruction& instruction,
                  const ir::SizeValues& sizes) {
   const double elements = Count(loop.shape, sizes);
@@ -126,26 +142,25 @@ void Recorder::StartSegment(const executor::Segment& segment, const executor::Bi
 
 void Recorder::StartStep() { open_.emplace_back().start = Clock::now(); }
 
-void Recorder::EndStep(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
+void Recorder::EndStep(std::span<const ir::Instruction> instructions, const ir::SizeValues& sizes) {
   const Clock::time_point end = Clock::now();
   const auto [start, nested] = open_.back();
   open_.pop_back();
-  const int number = running_->steps.at(&instruction);
-  Profile::Step& step = profile_->steps[number];
-  if (step.calls++ == 0) step.writes = Types(instruction.outputs, sizes);
-  step.seconds += Seconds(end - start - nested);
-  if (instruction.bodies().empty()) {
+  // A batch is timed as a whole, so its instructions share the time by the bytes that they move.
+  const auto weight = [](const Traffic& traffic) { return 1 + traffic.read + traffic.written; };
+  double total_weight = 0;
+  for (const ir::Instruction& instruction : instructions)
+    total_weight += weight(TrafficOf(instruction, sizes));
+  for (const ir::Instruction& instruction : instructions) {
+    const Traffic traffic = TrafficOf(instruction, sizes);
+    Profile::Step& step = profile_->steps[running_->steps.at(&instruction)];
+    if (step.calls++ == 0) step.writes = Types(instruction.outputs, sizes);
+    step.seconds += Seconds(end - start - nested) * weight(traffic) / total_weight;
     step.flops += Flops(instruction, sizes);
-    double read = Bytes(instruction.inputs, sizes);
-    double written = Bytes(instruction.outputs, sizes);
-    // These touch only the rows that their indices pick.
-    if (instruction.is<prim::Gather>()) read = written;
-    if (instruction.is<prim::Scatter>())
-      read = 2 * (written = Bytes({instruction.inputs[2]}, sizes));
-    step.bytes_read += read;
-    step.bytes_written += written;
+    step.bytes_read += traffic.read;
+    step.bytes_written += traffic.written;
   }
-  AddSpan(number, start, end);
+  AddSpan(running_->steps.at(&instructions.front()), start, end);
   if (!open_.empty()) open_.back().nested += Clock::now() - start;
 }
 

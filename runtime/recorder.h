@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "sluice/graph/view/profile.h"
@@ -43,7 +44,7 @@ class Recorder final : private executor::Observer {
 
   void StartSegment(const executor::Segment& segment, const executor::Binding& binding) override;
   void StartStep() override;
-  void EndStep(const ir::Instruction& instruction, const ir::SizeValues& sizes) override;
+  void EndStep(std::span<const ir::Instruction> instructions, const ir::SizeValues& sizes) override;
   void AddSpan(int step, Clock::time_point start, Clock::time_point end);
 
   Profile* profile_;

@@ -20,6 +20,7 @@
 #include "absl/strings/str_format.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "sluice/graph/formats/attr_proto.h"
+#include "sluice/graph/formats/masked_crc.h"
 #include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
 #include "sluice/graph/message.h"
@@ -52,10 +53,7 @@ class Checksum {
     Add(BytesOf(length).substr(0, length > std::numeric_limits<std::uint32_t>::max() ? 8 : 4));
   }
 
-  // Files hold a CRC-32C in this scrambled form, as LevelDB's do.
-  std::uint32_t masked() const {
-    return std::rotr(static_cast<std::uint32_t>(crc_), 15) + 0xa282ead8;
-  }
+  std::uint32_t masked() const { return Masked(crc_); }
 
  private:
   absl::crc32c_t crc_{0};

@@ -27,6 +27,8 @@ struct Batch {
 
   internal::Device* device = nullptr;
   int device_number = 0;
+  // How many instructions it stands for. Those with nothing to do have no step.
+  int instructions = 0;
   std::vector<Step> steps;
   // The GPU's buffers that the steps touch.
   std::vector<int> buffers;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -103,7 +104,10 @@ void Frame::Run(const Stage& stage) {
       throw Blame(plan_->program().instructions[step.instruction], error);
     }
     if (observer != nullptr) {
-      observer->EndStep(plan_->program().instructions[step.instruction], *sizes_);
+      const std::span instructions(plan_->program().instructions);
+      observer->EndStep(
+          instructions.subspan(step.instruction, step.batch ? step.batch->instructions : 1),
+          *sizes_);
     }
   }
 }

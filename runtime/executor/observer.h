@@ -1,6 +1,8 @@
 #ifndef SLUICE_RUNTIME_EXECUTOR_OBSERVER_H_
 #define SLUICE_RUNTIME_EXECUTOR_OBSERVER_H_
 
+#include <span>
+
 #include "sluice/ops/primitives/program.h"
 #include "sluice/runtime/executor/plan.h"
 
@@ -14,7 +16,9 @@ class Observer {
 
   virtual void StartSegment(const Segment& segment, const Binding& binding) = 0;
   virtual void StartStep() = 0;
-  virtual void EndStep(const ir::Instruction& instruction, const ir::SizeValues& sizes) = 0;
+  // A step is one instruction, or a GPU's batch of them.
+  virtual void EndStep(std::span<const ir::Instruction> instructions,
+                       const ir::SizeValues& sizes) = 0;
 };
 
 }  // namespace sluice::executor

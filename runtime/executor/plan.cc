@@ -148,6 +148,7 @@ int Segment::BindBatch(int index, const ir::SizeValues& sizes, Binding& binding)
       }
     }
   }
+  batch.instructions = index - first;
   batch.buffers.assign(touched.begin(), touched.end());
   if (!batch.steps.empty()) {
     binding.steps.push_back({nullptr, first, std::make_shared<const Batch>(std::move(batch))});

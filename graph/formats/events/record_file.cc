@@ -14,6 +14,7 @@
 #include "absl/crc/crc32c.h"
 #include "absl/strings/str_cat.h"
 #include "sluice/graph/formats/file.h"
+#include "sluice/graph/formats/masked_crc.h"
 #include "sluice/graph/message.h"
 
 namespace sluice::internal {
@@ -26,8 +27,7 @@ std::string LittleEndian(Integer number) {
 }
 
 std::string Checksum(std::string_view bytes) {
-  return LittleEndian(std::rotr(static_cast<std::uint32_t>(absl::ComputeCrc32c(bytes)), 15) +
-                      0xa282ead8U);
+  return LittleEndian(Masked(absl::ComputeCrc32c(bytes)));
 }
 
 }  // namespace
