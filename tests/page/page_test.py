@@ -149,7 +149,7 @@ def check_boxes_open_and_close(view):
     for start, size in (("x", "width"), ("y", "height")):
         assert outer[start] < inner[start] < inner[start] + inner[size] < outer[start] + outer[size]
     assert view.shape("block_2/product").bounding_box()["y"] < inner["y"]
-    view.shape("block_0 … block_5").locator(".handle").click()
+    view.shape("block_0 … block_5").locator(".sign").click()
     assert view.count(".item") == 4
 
 
@@ -168,6 +168,7 @@ def check_search_and_selection(view):
     expect(view.shape("block_3/product")).to_contain_class("selected")
     assert view.links("Depends on") == ["block_2/relu", "block_3/w"]
     assert view.links("Feeds") == ["block_3/relu"]
+    view.page.click("#fit")
     view.shape("total").click()
     assert view.panel.locator("dd").all_text_contents() == ["/cpu:0", "float32 2×2", "float32"]
     view.find("block_5/w")

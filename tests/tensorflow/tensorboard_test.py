@@ -4,6 +4,7 @@ tools/bazel build //tools:sluice //tests/tensorflow:write_events
 python -B tests/tensorflow/tensorboard_test.py bazel-bin/tools/sluice
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -16,7 +17,6 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 import numpy as np
 import tensorflow.compat.v1 as tf
 from google.protobuf import text_format
-from tensorboard import program
 from tensorboard.backend import application
 from tensorboard.backend.event_processing import data_provider, plugin_event_multiplexer
 from tensorboard.plugins.core import core_plugin
@@ -43,15 +43,12 @@ class Board:
 
     def __init__(self, folder):
         self.folder = folder
-        board = program.TensorBoard(PLUGINS)
-        board.configure(logdir=str(folder))
+        parser = argparse.ArgumentParser()
+        PLUGINS[0].define_flags(parser)
+        flags = parser.parse_args(["--logdir", str(folder)])
         self.events = plugin_event_multiplexer.EventMultiplexer(size_guidance={"tensors": 0})
         provider = data_provider.MultiplexerDataProvider(self.events, str(folder))
-        self.client = Client(
-            application.TensorBoardWSGIApp(
-                board.flags, board.plugin_loaders, provider, board.assets_zip_provider
-            )
-        )
+        self.client = Client(application.TensorBoardWSGIApp(flags, PLUGINS, provider))
 
     def reload(self):
         self.events.AddRunsFromDirectory(str(self.folder)).Reload()
