@@ -134,10 +134,12 @@ Vertex Summarize(const Node& node) {
                               absl::StrCat(node.location.file_name(), ":", node.location.line()));
   }
   if (node.def == nullptr) vertex.facts.emplace_back("note", "Sluice lacks this op");
+  const auto first_attr = std::ssize(vertex.facts);
   for (const auto& [name, attr] : node.attrs) {
     vertex.facts.emplace_back(name,
                               std::visit([](const auto& value) { return Text(value); }, attr));
   }
+  std::sort(vertex.facts.begin() + first_attr, vertex.facts.end());
   return vertex;
 }
 

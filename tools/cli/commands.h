@@ -49,6 +49,9 @@ struct UsageError : std::runtime_error {
 // The profile of `flags.steps` runs, after one that warms up.
 Profile ProfileModel(const Flags& flags);
 
+// A drawing's title. Pages get passed around, so it has only the end of the model's path.
+std::string TitleOf(const Flags& flags);
+
 void Show(const Flags& flags, std::ostream& out);
 void Run(const Flags& flags, std::ostream& out);
 void Bench(const Flags& flags, std::ostream& out);

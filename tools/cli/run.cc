@@ -149,7 +149,7 @@ void Bench(const Flags& flags, std::ostream& out) {
     const Profile profile = job.Profiled(static_cast<std::int64_t>(runs));
     if (!flags.trace.empty()) SaveTrace(profile, flags.trace);
     if (!flags.drawing.empty()) {
-      Draw(profile.graph, flags.drawing, {.title = flags.model, .profile = &profile});
+      Draw(profile.graph, flags.drawing, {.title = TitleOf(flags), .profile = &profile});
     }
     if (flags.profile && !flags.json) {
       PrintProfile(profile, out);

@@ -1,6 +1,8 @@
 // The `show` command.
+#include <filesystem>
 #include <optional>
 #include <sstream>
+#include <string>
 
 #include "absl/strings/match.h"
 #include "sluice/graph/formats/file.h"
@@ -10,6 +12,11 @@
 #include "sluice/tools/cli/commands.h"
 
 namespace sluice::cli {
+
+std::string TitleOf(const Flags& flags) {
+  const std::filesystem::path model = flags.model;
+  return model.parent_path().filename() / model.filename();
+}
 
 void Show(const Flags& flags, std::ostream& /*out*/) {
   const bool is_text = absl::EndsWithIgnoreCase(flags.drawing, ".txt");
@@ -26,7 +33,7 @@ void Show(const Flags& flags, std::ostream& /*out*/) {
   }
   Draw(profile ? profile->graph : LoadGraph(Model::GraphPath(flags.model), flags.tags),
        flags.drawing,
-       {.title = flags.model,
+       {.title = TitleOf(flags),
         .depth = flags.depth,
         .focus = flags.focus,
         .radius = flags.radius,

@@ -53,7 +53,7 @@ class Page {
     this.#selected = null;
     this.#recolour();
     this.#select(null);
-    this.#fit(0.7);
+    this.#fit(0.8);
   }
 
   #recolour() {
@@ -130,8 +130,8 @@ class Page {
     if (key === "ArrowDown" && item.open) return item.children[0];
     const { entering, leaving } = diagram.edgesAt(item);
     const ends = (key === "ArrowUp" ? entering : leaving)
-      .filter(({ kind }) => kind !== "passed")
-      .map((edge) => diagram.shownAs(key === "ArrowUp" ? edge.from.hostId < 0 ? edge.from : item : edge.to));
+      .filter(({ from, kind }) => kind !== "passed" && from.hostId < 0)
+      .map(({ from, to }) => diagram.shownAs(key === "ArrowUp" ? from : to));
     return ends.find((end) => end !== item);
   }
 

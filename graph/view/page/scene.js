@@ -1,6 +1,8 @@
 // Draws a diagram that has been laid out. Text only ever reaches the page as text nodes.
 
 const MOST_JUMPS = 40;
+// In a box with more straight lanes than this, only those of the selection show.
+const MOST_UNROUTED = 200;
 
 function svg(parent, tag, attributes, text = "") {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -73,11 +75,13 @@ class Scene {
   }
 
   #drawContents(box, parent, paint) {
+    const isCrowded = box.lanes.filter(({ isRouted }) => !isRouted).length > MOST_UNROUTED;
     for (const lane of box.lanes) {
       const path = svg(parent, "path", { class: "lane", d: curve(lane.points) });
       path.classList.toggle("arrives", lane.to?.open === false);
       path.classList.toggle("control", lane.links.every(({ tensors }) => tensors.size === 0));
       path.classList.toggle("unrouted", !lane.isRouted);
+      path.classList.toggle("crowded", isCrowded);
       this.#lanes.set(lane, path);
       if (lane.labelAt) {
         svg(parent, "text", { class: "detail", x: lane.labelAt.x + 5, y: lane.labelAt.y + 3 }, lane.label);
