@@ -13,6 +13,8 @@ dependencies:
   - libhwy=1.4.0
   - xbyak=7.37
   - leveldb=1.23
+  - zlib=1.3.2
+  - openmpi=5.0.11
   - cli11=2.7.2
   - catch2=3.16.0
 # Installed without what they depend on, which is over 700 MB: the build needs only CUDA's headers,

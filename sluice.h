@@ -53,6 +53,7 @@
 #include "sluice/runtime/model.h"
 #include "sluice/runtime/profiler.h"
 #include "sluice/runtime/saver.h"
+#include "sluice/ops/lists.h"
 #include "sluice/runtime/session.h"
 // IWYU pragma: end_exports
 

@@ -19,6 +19,8 @@ struct Inputs {
   const Node* node;
 };
 
+bool ClosesLoop(const Node& input) { return input.op.ends_with("NextIteration"); }
+
 }  // namespace
 
 std::vector<const Node*> DependencyOrder(const GraphState& graph, const std::vector<Edge>& roots,
@@ -33,7 +35,7 @@ std::vector<const Node*> DependencyOrder(const GraphState& graph, const std::vec
   for (std::size_t i = 0; i < found.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
     const Inputs inputs{&graph.Current(*found[i])};
     for (std::size_t j = 0; j < inputs.size(); ++j) {
-      ids_suffice &= inputs[j].node->id < inputs.node->id;
+      ids_suffice &= inputs[j].node->id < inputs.node->id || ClosesLoop(*inputs[j].node);
       reach(inputs[j]);
     }
   }
@@ -51,7 +53,7 @@ std::vector<const Node*> DependencyOrder(const GraphState& graph, const std::vec
       if (visited == inputs.size()) {
         ordered.push_back(node);
         path.pop_back();
-      } else if (const Node* input = inputs[visited++].node; pending.erase(input) > 0) {
+      } else if (const Node* input = inputs[visited++].node; !ClosesLoop(*input) && pending.erase(input) > 0) {
         path.emplace_back(input, 0);
       }
     }

@@ -1,6 +1,7 @@
 #include "sluice/ops/arithmetic.h"
 
 #include <cstddef>
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,6 +11,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/elementwise.h"
+#include "sluice/ops/list_values.h"
 #include "sluice/ops/math.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
@@ -34,6 +36,9 @@ Value Sum(const Value& x, const Value& y) {
 
 Values ExpandAddN(Expansion& op) {
   const Values terms = WithSameShape(op.inputs(), "the terms");
+  if (terms[0].dtype() == DType::kVariant) {
+    return {std::accumulate(op.inputs().begin() + 1, op.inputs().end(), op.input(0), AddLists)};
+  }
   Value sum = Widen(terms[0]);
   for (const Value& term : std::span(terms).subspan(1)) sum = sum + Widen(term);
   return {Cast(sum, terms[0].dtype())};
@@ -203,7 +208,7 @@ const internal::Registration kOps({
     {.name = "AddN",
      .inputs = {"inputs: N * T"},
      .outputs = {"sum: T"},
-     .attrs = {{"T", kNumbers}},
+     .attrs = {{"T", kNumbers | DType::kVariant}},
      .expand = ExpandAddN,
      .gradient =
          [](Backprop& op) {

@@ -12,22 +12,19 @@
 #include "sluice/ops/sources.h"
 
 namespace sluice::internal {
-namespace {
 
-Graph GraphOf(const Node& op, const std::vector<Operand>& operands) {
+Graph GraphOf(std::string_view op, const std::vector<Operand>& operands) {
   const auto anchor = std::ranges::find_if(operands, &Operand::output);
   if (anchor != operands.end()) return anchor->output()->graph();
-  throw op.Blame(InvalidArgument(
-      "no operand belongs to a graph; make one of them with Constant(graph, value)"));
+  const Node node{.name = std::string(op), .op = std::string(op), .location = operands.empty() ? std::source_location() : operands[0].location()};
+  throw node.Blame(InvalidArgument("no operand belongs to a graph; make one of them with Constant(graph, value)"));
 }
-
-}  // namespace
 
 Composite::Composite(std::string_view kind, const std::vector<Operand>& operands,
                      std::string_view name)
     : kind_(kind),
       location_(operands.empty() ? std::source_location() : operands[0].location()),
-      graph_(GraphOf({.name = kind_, .op = kind_, .location = location_}, operands)),
+      graph_(GraphOf(kind, operands)),
       name_(graph_.state().ClaimName(name.empty() ? kind : name)),
       scope_(graph_.state().Enter([&](Scopes& scopes) {
         scopes.prefix = name_ + "/";

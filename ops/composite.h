@@ -13,6 +13,9 @@
 
 namespace sluice::internal {
 
+// The graph of the first of `operands` that is in one. Throws, naming `op`, if none is.
+Graph GraphOf(std::string_view op, const std::vector<Operand>& operands);
+
 // While it lives, new nodes go into a name scope of their own, and are put down to the caller's
 // line.
 class Composite {

@@ -1,189 +1,149 @@
 #include "sluice/ops/control_flow.h"
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
+#include <deque>
 #include <functional>
 #include <string>
-#include <utility>
+#include <string_view>
 #include <vector>
 
 #include "sluice/graph/message.h"
+#include "sluice/ops/arithmetic.h"
 #include "sluice/ops/body.h"
-#include "sluice/ops/primitives/expansion.h"
-#include "sluice/ops/registration.h"
+#include "sluice/ops/composite.h"
+#include "sluice/ops/lists.h"
+#include "sluice/ops/logic.h"
 #include "sluice/ops/sources.h"
+#include "sluice/ops/tensor_list_ops.h"
 
 namespace sluice {
 namespace {
 
-using internal::BuildBody;
+using internal::Body;
+using internal::Composite;
 using internal::InvalidArgument;
-using internal::Join;
+using internal::Loop;
 
-const std::string& FunctionIn(const ir::Expansion& op, std::string_view attr) {
-  return op.attr<FunctionName>(attr).name;
+Output InGraph(const Graph& graph, const Operand& operand) {
+  return operand.output() != nullptr ? *operand.output() : Constant(graph, *operand.value(), {}, operand.location());
 }
 
-ir::Values ExpandIf(ir::Expansion& op) {
-  return op.environment().If(op.input(0), FunctionIn(op, "then_branch"),
-                             FunctionIn(op, "else_branch"),
-                             {op.inputs().begin() + 1, op.inputs().end()});
-}
-
-ir::Values ExpandWhile(ir::Expansion& op) {
-  return op.environment().While(FunctionIn(op, "cond"), FunctionIn(op, "body"), op.inputs());
-}
-
-ir::Values ExpandCall(ir::Expansion& op) {
-  return op.environment().Call(FunctionIn(op, "f"), op.inputs());
-}
-
-void InferFromAttr(Node& node) {
-  const auto& shapes = node.attr<std::vector<Shape>>("output_shapes");
-  if (shapes.size() != node.outputs.size()) return;
-  for (std::size_t i = 0; i < shapes.size(); ++i) {
-    // Files give a handle's own shape here, which is a scalar's, and not its variable's.
-    if (node.outputs[i].dtype != DType::kResource) node.outputs[i].shape = shapes[i];
+Outputs Branch(std::string_view op, const Operand& selector, const std::vector<std::function<Outputs()>>& builders) {
+  const Graph graph = internal::GraphOf(op, {selector});
+  if (builders.empty()) throw InvalidArgument("a Case needs at least one branch");
+  std::deque<Body> branches;
+  for (const auto& build : builders) {
+    const char* name = op != "If" ? "case_branch" : branches.empty() ? "if_true" : "if_false";
+    Body& branch = branches.emplace_back(graph, name, selector.location());
+    const Scope inside = branch.Inside();
+    for (const Output& result : build()) branch.AddResult(result);
   }
+  return AddBranching(op, *selector.output(), branches).outputs();
 }
 
-OpDef Calling(std::string name, std::vector<ArgDef> inputs, ArgDef outputs,
-              ir::Values (*expand)(ir::Expansion&)) {
-  const bool is_pure = name.starts_with("Stateless") || name == "PartitionedCall";
-  return {.name = std::move(name),
-          .inputs = std::move(inputs),
-          .outputs = {std::move(outputs)},
-          .attrs = {{"output_shapes", std::vector<Shape>()}},
-          .expand = expand,
-          .infer = InferFromAttr,
-          .has_effect = !is_pure};
+Error LoopError(const Operand::Location& location, const Error& cause) {
+  return Node{.name = "While", .op = "While", .location = location}.Blame(cause);
 }
 
-const internal::Registration kOps({
-    Calling("If", {"cond: Tcond", "input: list Tin"}, "output: list Tout", ExpandIf),
-    Calling("StatelessIf", {"cond: Tcond", "input: list Tin"}, "output: list Tout", ExpandIf),
-    Calling("While", {"input: list T"}, "output: list T", ExpandWhile),
-    Calling("StatelessWhile", {"input: list T"}, "output: list T", ExpandWhile),
-    Calling("PartitionedCall", {"args: list Tin"}, "output: list Tout", ExpandCall),
-    Calling("StatefulPartitionedCall", {"args: list Tin"}, "output: list Tout", ExpandCall),
-});
-
-// The most exact shape that covers both.
-Shape Covering(const Shape& a, const Shape& b) {
-  if (!a.has_rank() || a.rank() != b.rank()) return Shape::Unknown();
-  std::vector<std::int64_t> dims(a.rank());
-  for (int axis = 0; axis < a.rank(); ++axis)
-    dims[axis] = a[axis] == b[axis] ? a[axis] : Shape::kOpen;
-  return dims;
-}
-
-std::vector<DType> DTypesOf(const std::vector<Edge>& edges) {
-  std::vector<DType> dtypes(edges.size());
-  std::ranges::transform(edges, dtypes.begin(), [](const Edge& edge) { return edge.type().dtype; });
-  return dtypes;
-}
-
-Error Blame(const std::string& op, const Operand::Location& location, const Error& cause) {
-  return Node{.name = op, .op = op, .location = location}.Blame(cause);
-}
-
-const Graph& GraphOf(const std::string& op, const std::vector<Operand>& operands) {
-  const auto anchor = std::ranges::find_if(operands, &Operand::output);
-  if (anchor != operands.end()) return anchor->output()->graph();
-  throw Blame(op, operands.empty() ? Operand::Location() : operands[0].location(),
-              InvalidArgument("no operand belongs to a graph; make one of them with "
-                              "Constant(graph, value)"));
-}
-
-// Throws unless the loop values `edges` have the types `kept`.
-void RequireKept(const std::vector<TensorType>& kept, const std::vector<Edge>& edges,
-                 const Operand::Location& location) {
-  if (edges.size() != kept.size()) {
-    throw Blame("While", location,
-                InvalidArgument("the loop has ", kept.size(), " values, but got ", edges.size()));
+// Throws unless `given` could be the values of a loop whose parameters are `kept`.
+void RequireKept(const Outputs& kept, const Outputs& given, const Operand::Location& location) {
+  if (given.size() != kept.size()) {
+    throw LoopError(location, InvalidArgument("the loop has ", kept.size(), " values, but got ", given.size()));
   }
   for (std::size_t i = 0; i < kept.size(); ++i) {
-    const TensorType& type = edges[i].type();
-    if (type.dtype == kept[i].dtype && Covering(type.shape, kept[i].shape) == kept[i].shape)
-      continue;
-    throw Blame("While", location,
-                InvalidArgument("loop value ", i, " is ", kept[i].dtype, " of shape ",
-                                kept[i].shape, ", but gets ", type.dtype, " of shape ", type.shape,
-                                "; a shape that changes needs WhileOptions::shapes"));
+    const Shape& shape = kept[i].shape();
+    const bool fits = kept[i].dtype() == DType::kVariant || internal::Covering(given[i].shape(), shape) == shape;
+    if (given[i].dtype() == kept[i].dtype() && fits) continue;
+    throw LoopError(location, InvalidArgument("loop value ", i, " is ", kept[i].dtype(), " of shape ", shape, ", but gets ", given[i].dtype(),
+                                              " of shape ", given[i].shape(), "; a shape that changes needs WhileOptions::shapes"));
   }
+}
+
+// Calls `step` on the state and each row in turn, and stacks its results. Unless the state is
+// empty, they are its next values.
+Outputs Iterate(std::string_view kind, const std::function<Outputs(const Outputs&, const Output&)>& step,
+                const Operand& rows, const std::vector<Operand>& initial) {
+  const Composite op(kind, {rows});
+  const Output all = op.Input(rows);
+  const Output inputs = ListFromTensor(all);
+  const Output count = ListLength(inputs);
+  Loop loop(op.graph(), kind == "Map" ? "map_body" : "scan_body", rows.location());
+  Loop::Value& index = loop.Add({DType::kInt32, {}}, op.Input(0));
+  std::vector<Loop::Value*> carried;
+  Outputs state;
+  for (const Operand& operand : initial) {
+    const Output start = op.Input(operand);
+    state.push_back(carried.emplace_back(&loop.Add(internal::KeptType(start), start))->parameter);
+  }
+
+  const Scope inside = loop.body().Inside();
+  index.next = index.parameter + 1;
+  const Outputs results = step(state, ListGet(inputs, index.parameter));
+  if (!state.empty()) RequireKept(state, results, rows.location());
+  for (std::size_t i = 0; i < carried.size(); ++i) carried[i]->next = results[i];
+  for (const Output& result : results) {
+    const Scope outside = loop.body().Outside();
+    const Output empty = NewList(op.graph(), result.dtype(), count, result.shape());
+    Loop::Value& list = loop.Add(empty.edge().type(), empty);
+    const Scope back = loop.body().Inside();
+    list.next = ListSet(list.parameter, index.parameter, result);
+  }
+
+  const Operation last = loop.Finish([&](const Outputs& values) { return values[0] < count; });
+  const Scope outside = loop.body().Outside();
+  Outputs stacks;
+  for (const Output& result : results) {
+    const Output list = last.output(static_cast<int>(1 + state.size() + stacks.size()));
+    const Attrs attrs = {{"element_dtype", result.dtype()}, {"num_elements", all.shape().rank() > 0 ? all.shape()[0] : Shape::kOpen}};
+    stacks.push_back(AddOp("TensorListStack", {list, internal::ItemShapeTensor(result.shape())}, attrs).output());
+  }
+  return stacks;
 }
 
 }  // namespace
 
-Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
-           const std::function<Outputs()>& if_false) {
-  const Graph graph = GraphOf("If", {condition});
-  const auto& location = condition.location();
-  Function& yes = BuildBody(graph, "if_true", {}, [&](auto&) { return if_true(); }, location);
-  Function& no = BuildBody(graph, "if_false", {}, [&](auto&) { return if_false(); }, location);
-  const std::vector<DType> dtypes = DTypesOf(yes.results);
-  if (dtypes != DTypesOf(no.results)) {
-    throw Blame("If", location,
-                InvalidArgument("one branch gives (", Join(dtypes), ") and the other (",
-                                Join(DTypesOf(no.results)), ")"));
-  }
-  if (dtypes.empty()) {
-    throw Blame("If", location, InvalidArgument("the branches must give at least one result"));
-  }
-  std::vector<Shape> shapes;
-  shapes.reserve(dtypes.size());
-  for (std::size_t i = 0; i < dtypes.size(); ++i) {
-    shapes.push_back(Covering(yes.results[i].type().shape, no.results[i].type().shape));
-  }
-
-  NodeSpec spec{.op = "If",
-                .inputs = {*condition.output()},
-                .attrs = {{"then_branch", FunctionName{yes.name}},
-                          {"else_branch", FunctionName{no.name}},
-                          {"Tout", dtypes},
-                          {"output_shapes", shapes}}};
-  internal::CaptureOuterNodes(graph, {&yes, &no}, spec, location);
-  return graph.AddNode(std::move(spec), location).outputs();
+Outputs If(const Operand& condition, const std::function<Outputs()>& if_true, const std::function<Outputs()>& if_false) {
+  return Branch("If", condition, {if_true, if_false});
 }
 
-Outputs While(const std::function<Output(const Outputs&)>& condition,
-              const std::function<Outputs(const Outputs&)>& body,
+Outputs Case(const Operand& index, const std::vector<std::function<Outputs()>>& branches) {
+  return Branch("Case", index, branches);
+}
+
+Outputs While(const std::function<Output(const Outputs&)>& condition, const std::function<Outputs(const Outputs&)>& body,
               const std::vector<Operand>& initial, const WhileOptions& options) {
-  const Graph graph = GraphOf("While", initial);
+  const Graph graph = internal::GraphOf("While", initial);
   const auto& location = initial[0].location();
-  NodeSpec spec{.op = "While"};
-  std::vector<Edge> starts;
-  std::vector<TensorType> kept;
+  if (!options.shapes.empty() && options.shapes.size() != initial.size()) {
+    throw LoopError(location, InvalidArgument("the loop has ", initial.size(), " values, but got ", options.shapes.size(), " shapes"));
+  }
+  Loop loop(graph, "while_body", location);
+  std::vector<Loop::Value*> values;
+  Outputs starts;
+  Outputs current;
   for (const Operand& operand : initial) {
-    const Output& start = spec.inputs.emplace_back(
-        operand.output() ? *operand.output() : Constant(graph, *operand.value(), {}, location));
-    starts.push_back(start.edge());
-    kept.push_back({.dtype = start.dtype(), .shape = start.shape()});
+    const Output& start = starts.emplace_back(InGraph(graph, operand));
+    TensorType type = internal::KeptType(start);
+    if (!options.shapes.empty() && type.dtype != DType::kVariant) type.shape = options.shapes[values.size()];
+    current.push_back(values.emplace_back(&loop.Add(type, start))->parameter);
   }
-  if (!options.shapes.empty()) kept.resize(options.shapes.size());
-  for (std::size_t i = 0; i < options.shapes.size(); ++i) kept[i].shape = options.shapes[i];
-  RequireKept(kept, starts, location);
+  RequireKept(current, starts, location);
 
-  const auto tested = [&](const Outputs& values) { return Outputs{condition(values)}; };
-  Function& test = BuildBody(graph, "while_condition", kept, tested, location);
-  Function& step = BuildBody(graph, "while_body", kept, body, location);
-  RequireKept(kept, step.results, location);
-
-  // Captured tensors go round the loop unchanged.
-  internal::CaptureOuterNodes(graph, {&test, &step}, spec, location);
-  std::vector<Shape> shapes;
-  for (const Node* parameter : step.parameters) {
-    const TensorType& type = parameter->outputs[0];
-    if (shapes.size() >= kept.size()) step.results.push_back({.node = parameter});
-    shapes.push_back(type.dtype == DType::kResource ? Shape() : type.shape);
-  }
-  spec.attrs = {{"cond", FunctionName{test.name}},
-                {"body", FunctionName{step.name}},
-                {"output_shapes", shapes}};
-  Outputs last = graph.AddNode(std::move(spec), location).outputs();
-  last.resize(kept.size());
+  const Scope inside = loop.body().Inside();
+  const Outputs next = body(current);
+  RequireKept(current, next, location);
+  for (std::size_t i = 0; i < next.size(); ++i) values[i]->next = next[i];
+  Outputs last = loop.Finish(condition).outputs();
+  last.resize(values.size());
   return last;
+}
+
+Output Map(const std::function<Output(const Output&)>& function, const Operand& rows) {
+  return Iterate("Map", [&](const Outputs&, const Output& row) { return Outputs{function(row)}; }, rows, {})[0];
+}
+
+Outputs Scan(const std::function<Outputs(const Outputs&, const Output&)>& function, const Operand& rows, const std::vector<Operand>& initial) {
+  return Iterate("Scan", function, rows, initial);
 }
 
 }  // namespace sluice

@@ -3,6 +3,7 @@
 // The functions given to If and While are called once, at once, to build a body. The nodes that
 // they add run only when the body does, and cannot be used outside it. A body may use any tensor or
 // variable from outside, and every write in it happens whether or not a result needs it.
+// Gradients go through all of these.
 #ifndef SLUICE_OPS_CONTROL_FLOW_H_
 #define SLUICE_OPS_CONTROL_FLOW_H_
 
@@ -22,6 +23,9 @@ using Outputs = std::vector<Output>;
 Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
            const std::function<Outputs()>& if_false);
 
+// The results of the branch numbered `index`, an int32 scalar, or of the last if there is no such.
+Outputs Case(const Operand& index, const std::vector<std::function<Outputs()>>& branches);
+
 struct WhileOptions {
   // For each loop value, a shape that it has in every iteration, with -1 for a size that changes.
   // If empty, each keeps the shape that it starts with.
@@ -33,6 +37,14 @@ struct WhileOptions {
 Outputs While(const std::function<Output(const Outputs&)>& condition,
               const std::function<Outputs(const Outputs&)>& body,
               const std::vector<Operand>& initial, const WhileOptions& options = {});
+
+// The stack of what `function` gives for each entry of the first axis of `rows`.
+Output Map(const std::function<Output(const Output& row)>& function, const Operand& rows);
+
+// Goes through the entries of the first axis of `rows`, replacing the state by what `function`
+// gives for it and the entry. For each part of the state, gives the stack of its values after each.
+Outputs Scan(const std::function<Outputs(const Outputs& state, const Output& row)>& function,
+             const Operand& rows, const std::vector<Operand>& initial);
 
 }  // namespace sluice
 

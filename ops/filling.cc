@@ -8,6 +8,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/gradient_rules.h"
+#include "sluice/ops/list_values.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
@@ -108,10 +109,10 @@ const internal::Registration kOps({
     {.name = "ZerosLike",
      .inputs = {"x: T"},
      .outputs = {"y: T"},
-     .attrs = {{"T", kTensorTypes}},
+     .attrs = {{"T", kTensorTypes | DType::kVariant}},
      .expand = [](Expansion& op) -> Values {
        const Value& x = op.input(0);
-       return {ZerosOf(x, x.shape())};
+       return {x.dtype() == DType::kVariant ? ZerosLikeList(x) : ZerosOf(x, x.shape())};
      },
      .gradient = ZeroGradient},
     {.name = "OnesLike",

@@ -4,6 +4,8 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/backward_pass.h"
+#include "sluice/ops/body.h"
+#include "sluice/ops/composite.h"
 #include "sluice/ops/filling.h"
 
 namespace sluice {
@@ -41,6 +43,24 @@ std::vector<std::optional<Output>> Gradients(const Operand& y, const std::vector
     if (sparse[i]) dense[i] = Densify(*sparse[i], xs[i].tensor());
   }
   return dense;
+}
+
+Output CustomGradient(const Operand& y, const std::vector<Output>& inputs,
+                      const std::function<std::vector<Output>(const Output&)>& backward) {
+  const Graph graph = internal::GraphOf("CustomGradient", {y});
+  internal::Body body(graph, "custom_gradient", y.location());
+  {
+    const Output arriving = body.AddParameter(internal::KeptType(*y.output()));
+    const Scope inside = body.Inside();
+    for (const Output& gradient : backward(arriving)) body.AddResult(gradient);
+  }
+  if (body.function().results.size() != inputs.size()) {
+    throw InvalidArgument("a custom gradient gives ", body.function().results.size(), " tensors for ", inputs.size(), " inputs");
+  }
+  NodeSpec spec{"IdentityN", {*y.output()}, {{"_gradient", FunctionName{body.function().name}}}, "CustomGradient"};
+  spec.inputs.insert(spec.inputs.end(), inputs.begin(), inputs.end());
+  internal::Body::Finish(std::vector{&body}, spec);
+  return graph.AddNode(std::move(spec), y.location()).output();
 }
 
 Output StopGradient(const Operand& x, std::string_view name) {

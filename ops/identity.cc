@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sluice/ops/backprop.h"
+#include "sluice/ops/control_flow_gradients.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/registration.h"
 
@@ -54,7 +55,7 @@ const internal::Registration kOps({
      .outputs = {"output: list T"},
      .expand = Forward,
      .infer = InferForward,
-     .gradient = PassGradient},
+     .gradient = internal::CustomOrPassGradient},
     Forwarding("Snapshot", PassGradient),
     Forwarding("StopGradient", ZeroGradient),
 });

@@ -42,7 +42,7 @@ void InferFromExpansion(Node& node) {
   for (const Edge& input : node.inputs) {
     const TensorType& type = input.type();
     const int rank = type.shape.has_rank() ? type.shape.rank() : args[inputs.size()]->rank;
-    if (rank < 0 || type.dtype == DType::kUnknown) return;
+    if (rank < 0 || type.dtype == DType::kUnknown || type.dtype == DType::kVariant) return;
     if (!kTensorTypes.contains(type.dtype)) ThrowNoTensorType(type.dtype);
     inputs.push_back(StandIn(builder, type, rank));
   }

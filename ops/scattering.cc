@@ -10,6 +10,7 @@
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
+#include "sluice/ops/scattered.h"
 
 namespace sluice::ir {
 namespace {
@@ -45,6 +46,8 @@ struct Blocks {
   Sizes picked_shape;
 };
 
+}  // namespace
+
 Value Scattered(ScalarOp combine, const Value& x, const Value& indices, const Value& updates) {
   const Blocks blocks(x, indices);
   const Value fitted = WithSameShape({updates, ZerosOf(x, blocks.picked_shape)},
@@ -56,6 +59,8 @@ Value Scattered(ScalarOp combine, const Value& x, const Value& indices, const Va
   }
   return Reshape(Scatter(combine, blocks.list, blocks.positions, fitted), x.shape());
 }
+
+namespace {
 
 Output SumInto(const Backprop& op, const Output& blocks) {
   return ScatterNd(op.input(1), blocks, Cast(ShapeVector(op.input(0)), op.input(1).dtype()));

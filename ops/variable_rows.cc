@@ -12,10 +12,30 @@
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
+#include "sluice/ops/scattered.h"
+#include "sluice/ops/scattering.h"
 #include "sluice/ops/variable_ops.h"
 
 namespace sluice::ir {
 namespace {
+
+// Adds the nodes that do to a variable's value what `op` does to the variable, and gives the last.
+Output AsPlainGather(const Backprop& op) {
+  const Output value =
+      AddOp("ReadVariableOp", {op.input(0)}, {{"dtype", op.output().dtype()}}).output();
+  if (op.operation().op() == "ResourceGatherNd") return GatherNd(value, op.input(1));
+  const auto batch_axes = static_cast<int>(op.attr<std::int64_t>("batch_dims"));
+  return sluice::Gather(value, op.input(1), {.axis = batch_axes, .batch_dims = batch_axes});
+}
+
+void GatherGradient(Backprop& op) {
+  const Operation plain = AsPlainGather(op);
+  std::vector<bool> wanted(plain.node().inputs.size());
+  wanted[0] = true;
+  Backprop step(plain, {op.arriving()}, wanted);
+  plain.node().def->gradient(step);
+  if (const auto& gradient = step.given()[0]) op.Give(0, *gradient);
+}
 
 Values ExpandGather(Expansion& op) {
   const Value x = op.environment().Read(op.input(0));
@@ -38,16 +58,10 @@ void InferGather(Node& node) {
   node.outputs[0].shape = dims;
 }
 
-// It is that of a gather from the variable's value.
-void GatherGradient(Backprop& op) {
-  const auto batch_axes = static_cast<int>(op.attr<std::int64_t>("batch_dims"));
-  const Output value =
-      AddOp("ReadVariableOp", {op.input(0)}, {{"dtype", op.output().dtype()}}).output();
-  const Output plain =
-      sluice::Gather(value, op.input(1), {.axis = batch_axes, .batch_dims = batch_axes});
-  Backprop step(plain, {op.arriving()}, {true, false, false});
-  plain.operation().node().def->gradient(step);
-  if (const auto& gradient = step.given()[0]) op.Give(0, *gradient);
+Values ExpandGatherNd(Expansion& op) {
+  Expansion plain(op.node(), op.builder(), {op.environment().Read(op.input(0)), op.input(1)},
+                  nullptr);
+  return internal::FindOp("GatherNd")->expand(plain);
 }
 
 // How updates are combined with the variable's entries.
@@ -58,42 +72,18 @@ struct Combination {
   Value (*prepare)(const Value&) = [](const Value& updates) { return updates; };
 };
 
-// `updates` with the shape `wanted`, which it must have unless it is a scalar.
-Value Spread(const Value& updates, const Sizes& wanted) {
-  if (updates.rank() == 0) return BroadcastTo(updates, wanted);
-  Size fits = updates.rank() == std::ssize(wanted) ? 1 : 0;
-  for (int axis = 0; fits != 0 && axis < updates.rank(); ++axis) {
-    fits = And(fits, Equal(updates.size(axis), wanted[axis]));
+Values Update(Expansion& op, const Combination& how, bool is_nd) {
+  Value indices = op.input(1);
+  Value updates = op.input(2);
+  const Value current = internal::Updated(op, 0, updates.dtype());
+  if (!is_nd) {
+    RequireRankAtLeast(current, 1, "the variable");
+    if (updates.rank() == 0)
+      updates =
+          BroadcastTo(updates, Joined(indices.shape(), SizesBetween(current, 1, current.rank())));
+    indices = InsertAxis(indices, indices.rank());
   }
-  updates.builder->Require(fits, "the updates must have shape {}, but have shape {}",
-                           {wanted, updates.shape()});
-  return Reshape(updates, wanted);
-}
-
-// Each index has a number for each of the variable's first axes, along the last axis of `indices`.
-Values Update(Expansion& op, const Combination& how, const Value& indices) {
-  const Value current = internal::Updated(op, 0, op.input(2).dtype());
-  RequireRankAtLeast(indices, 1, "the indices");
-  const int last = indices.rank() - 1;
-  const std::int64_t depth = op.builder().Known(indices.size(last));
-  if (depth > current.rank()) {
-    throw internal::InvalidArgument("the indices are for ", depth, " axes, but the variable has ",
-                                    current.rank());
-  }
-  const auto axes = static_cast<int>(depth);
-  Sizes shape = SizesBetween(indices, 0, last);
-  Value flat = BroadcastTo(op.builder().Scalar(DType::kInt64, 0), shape);
-  for (int axis = 0; axis < axes; ++axis) {
-    const Value index = RemoveAxis(Narrow(indices, last, axis, 1), last);
-    op.builder().CheckIndices(index, current.size(axis));
-    const Value size = op.builder().FromSizes(DType::kInt64, {}, {current.size(axis)});
-    flat = axis == 0 ? index : Cast(flat, DType::kInt64) * size + Cast(index, DType::kInt64);
-  }
-  const Sizes entry = SizesBetween(current, axes, current.rank());
-  shape.insert(shape.end(), entry.begin(), entry.end());
-  const Value rows = Reshape(current, {Product(SizesBetween(current, 0, axes)), Product(entry)});
-  const Value updates = how.prepare(Spread(op.input(2), shape));
-  return internal::Written(op, Reshape(Scatter(how.op, rows, flat, updates), current.shape()));
+  return internal::Written(op, Scattered(how.op, current, indices, how.prepare(updates)));
 }
 
 OpDef Scattering(const Combination& how, bool is_resource, bool is_nd) {
@@ -103,11 +93,7 @@ OpDef Scattering(const Combination& how, bool is_resource, bool is_nd) {
            .inputs = {is_resource ? "resource: resource" : "ref: ref T", "indices: Tindices",
                       ("updates: " + dtype).c_str()},
            .attrs = {{dtype, how.dtypes}, {"Tindices", kIndices}},
-           .expand =
-               [=](Expansion& op) {
-                 const Value& indices = op.input(1);
-                 return Update(op, how, is_nd ? indices : InsertAxis(indices, indices.rank()));
-               },
+           .expand = [=](Expansion& op) { return Update(op, how, is_nd); },
            .infer = internal::InferWritten,
            .has_effect = true,
            .gradient = ZeroGradient};
@@ -122,6 +108,13 @@ std::vector<OpDef> Ops() {
                              .attrs = {{"Tindices", kIndices}, {"batch_dims", 0}},
                              .expand = ExpandGather,
                              .infer = InferGather,
+                             .gradient = GatherGradient},
+                            {.name = "ResourceGatherNd",
+                             .inputs = {"resource: resource", "indices: Tindices"},
+                             .outputs = {"output: dtype"},
+                             .attrs = {{"Tindices", kIndices}},
+                             .expand = ExpandGatherNd,
+                             .infer = [](Node& /*node*/) {},
                              .gradient = GatherGradient}};
   for (const Combination& how : {
            Combination{"Update", ScalarOp::kCast, kTensorTypes},

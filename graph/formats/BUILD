@@ -9,6 +9,7 @@ PUBLIC = [
     "model_files.h",
     "npy.h",
     "signature.h",
+    "topological_order.h",
 ]
 
 sluice_library(

@@ -7,6 +7,7 @@
 #define SLUICE_OPS_PRIMITIVES_EXPANSION_H_
 
 #include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -30,11 +31,20 @@ class Environment {
   virtual bool IsInitialized(const Value& handle) = 0;
   virtual void Write(const Value& handle, const Value& value) = 0;
 
+  // The handle of a new variable that lasts only as long as the run, or the iteration, that makes it.
+  virtual Value NewLocal(const Value& initial) = 0;
+  // The handle of another such, which goes with the local `handle` under `key`. When it is first
+  // asked for, it starts with what `initial` gives for the value of that one.
+  virtual Value Companion(const Value& handle, const std::string& key,
+                          const std::function<Value(const Value&)>& initial) = 0;
+
   // These take the names of functions in the graph's library. A condition that is a scalar is true
   // unless it is zero or an empty string, and any other is true unless it has no elements.
   virtual Values Call(std::string_view function, const Values& arguments) = 0;
   virtual Values If(const Value& condition, std::string_view if_true, std::string_view if_false,
                     const Values& arguments) = 0;
+  // An int32 `index` that is out of range picks the last branch.
+  virtual Values Case(const Value& index, std::span<const FunctionName> branches, const Values& arguments) = 0;
   virtual Values While(std::string_view condition, std::string_view body,
                        const Values& initial) = 0;
 

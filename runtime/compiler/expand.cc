@@ -51,17 +51,17 @@ void ExpandRequest(const Subgraph& subgraph, const Pattern& pattern, Region& top
   std::size_t position = 0;
   for (const auto& type : pattern.Types(*module.sizes)) {
     const ir::Value parameter = top.builder().Parameter(type.value_or(ir::Type{DType::kBool, {0}}));
+    const std::optional<Tensor>& fixed = pattern.fixed(position);
+    const ir::Value value = fixed ? top.builder().Constant(*fixed) : parameter;
     if (position < feeds.size()) {
-      Region::Feed(table, feeds[position], parameter);
+      Region::Feed(table, feeds[position], value);
     } else if (type) {
-      const std::optional<Tensor>& fixed = pattern.fixed(position);
-      top.SetStart(static_cast<int>(position - feeds.size()),
-                   fixed ? top.builder().Constant(*fixed) : parameter);
+      top.SetStart(static_cast<int>(position - feeds.size()), value);
     }
     ++position;
   }
 
-  top.Expand(subgraph.nodes, table);
+  top.Expand(subgraph.schedule, table);
   std::vector<ir::View>& results = top.builder().program().results;
   for (const Edge& fetch : subgraph.request.fetches)
     results.push_back(top.Fetch(table, fetch).view);

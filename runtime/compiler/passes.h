@@ -14,6 +14,7 @@ namespace sluice::compiler {
 void MergeDuplicates(ir::Program& program);
 
 // Drops the instructions that neither lead to a result nor can fail the run, and unused constants.
+// It also goes into If and While, to drop the values that they pass on for nothing.
 void RemoveDeadCode(ir::Program& program);
 
 // Computes on `host` whatever follows from constants alone, unless it would take more memory than

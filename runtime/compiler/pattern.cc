@@ -13,6 +13,8 @@ namespace sluice::compiler {
 namespace {
 
 constexpr std::int64_t kSmallestSymbolic = 2;
+// Each one can double the number of plans.
+constexpr int kMostFlags = 3;
 
 void RequireFit(const Edge& edge, const Tensor& value) {
   const TensorType& type = edge.type();
@@ -39,6 +41,7 @@ void RequireHeld(const Node& declaration, const Tensor& value) {
 Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(arguments.size()) {
   const std::vector<Edge>& feeds = subgraph.request.feeds;
   std::vector<std::int64_t> symbols;
+  int flags = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i] == nullptr) continue;
     const Edge edge =
@@ -51,6 +54,9 @@ Pattern::Pattern(const Subgraph& subgraph, Arguments arguments) : slots_(argumen
     Slot& slot = slots_[i];
     slot.dtype = arguments[i]->dtype();
     slot.space = arguments[i]->space();
+    slot.is_flag = i < feeds.size() && slot.dtype == DType::kBool && shape.rank() == 0 &&
+                   slot.space == nullptr && flags++ < kMostFlags;
+    if (slot.is_flag) slot.fixed = arguments[i]->Clone();
     for (int axis = 0; axis < shape.rank(); ++axis) {
       const std::int64_t size = shape[axis];
       if (size < kSmallestSymbolic || (declared.rank() == shape.rank() && declared[axis] == size)) {
@@ -78,6 +84,7 @@ bool Pattern::Match(Arguments arguments, std::vector<std::int64_t>& symbols) con
     if (arguments[i] == nullptr) continue;
     const auto dims = arguments[i]->shape().dims();
     if (dims.size() != slot.dims.size() || arguments[i]->space() != slot.space) return false;
+    if (slot.is_flag && slot.fixed != *arguments[i]) return false;
     for (std::size_t axis = 0; axis < dims.size(); ++axis) {
       const std::int64_t dim = slot.dims[axis];
       if (~dim == std::ssize(symbols)) {

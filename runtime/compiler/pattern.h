@@ -20,7 +20,9 @@ using Arguments = std::span<const Tensor* const>;
 
 // What a plan assumes of its arguments: their devices, dtypes and ranks, the sizes that the graph
 // fixes, and of each open size only whether it is 0, 1 or more. Open sizes of different arguments
-// that were equal share a symbol, since that is what lets work on them fuse.
+// that were equal share a symbol, since that is what lets work on them fuse. It also has
+// the values of the first few feeds that are bool scalars, so that a flag such as "training" costs
+// neither a branch nor any fusion.
 class Pattern {
  public:
   // The pattern that `arguments` have. Throws if a feed does not suit the tensor that it is for.
@@ -47,6 +49,8 @@ class Pattern {
     // A size, or the complement (~) of a symbol's number.
     std::vector<std::int64_t> dims;
     std::optional<Tensor> fixed;
+    // Whether it is a flag, whose value Match() does check.
+    bool is_flag = false;
   };
 
   std::vector<Slot> slots_;

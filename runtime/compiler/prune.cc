@@ -11,13 +11,38 @@
 #include "sluice/graph/dependency_order.h"
 #include "sluice/graph/message.h"
 #include "sluice/ops/variable_ops.h"
+#include "sluice/runtime/compiler/frames.h"
 
 namespace sluice::compiler {
 namespace {
 
 using internal::Message;
 
-std::vector<const Node*> Needed(const internal::GraphState& graph, const Request& request) {
+std::vector<Edge> RootsOf(const Request& request) {
+  std::vector<Edge> roots = request.fetches;
+  for (const Node* target : request.targets) roots.push_back({target, internal::kWholeNode});
+  return roots;
+}
+
+// Moves each node that has the attribute "_urgent", such as one that starts a message, to just
+// after the last of its inputs.
+void Hasten(std::vector<const Node*>& nodes) {
+  const auto is_urgent = [](const Node* node) {
+    return node->def != nullptr && node->def->has_effect && node->FindAttr("_urgent") != nullptr;
+  };
+  if (std::ranges::none_of(nodes, is_urgent)) return;
+  std::map<const Node*, std::size_t> places;
+  for (const Node* node : nodes) {
+    std::size_t place = is_urgent(node) ? 0 : places.size();
+    for (const Edge& input : EdgesInto(*node)) {
+      if (places.contains(input.node)) place = std::max(place, places.at(input.node));
+    }
+    places.emplace(node, place);
+  }
+  std::ranges::stable_sort(nodes, {}, [&](const Node* node) { return places.at(node); });
+}
+
+Subgraph::Body Needed(const internal::GraphState& graph, const Request& request) {
   std::set<Edge> fed;
   for (const Edge& feed : request.feeds) {
     if (!fed.insert(feed).second)
@@ -25,9 +50,12 @@ std::vector<const Node*> Needed(const internal::GraphState& graph, const Request
     // Feeding a node's only output replaces the node, also for what waits on it.
     if (feed.node->outputs.size() <= 1) fed.insert({feed.node, internal::kWholeNode});
   }
-  std::vector<Edge> roots = request.fetches;
-  for (const Node* target : request.targets) roots.push_back({target, internal::kWholeNode});
-  return DependencyOrder(graph, roots, [&](const Edge& edge) { return !fed.contains(edge); });
+  const std::vector<Edge> roots = RootsOf(request);
+  Subgraph::Body body;
+  body.nodes = DependencyOrder(graph, roots, [&](const Edge& edge) { return !fed.contains(edge); });
+  Hasten(body.nodes);
+  body.schedule = Arrange(graph, body.nodes, roots);
+  return body;
 }
 
 Subgraph::Body BodyOf(const internal::GraphState& graph, const Node& caller,
@@ -39,7 +67,9 @@ Subgraph::Body BodyOf(const internal::GraphState& graph, const Node& caller,
   }
   Request request{.fetches = function->results, .targets = function->effects};
   for (const Node* parameter : function->parameters) request.feeds.push_back({.node = parameter});
-  return {function, Needed(graph, request)};
+  Subgraph::Body body = Needed(graph, request);
+  body.function = function;
+  return body;
 }
 
 void RequireRunnable(const std::vector<const Node*>& nodes) {
@@ -67,7 +97,9 @@ void RequireRunnable(const std::vector<const Node*>& nodes) {
 
 Subgraph Prune(const internal::GraphState& graph, Request request) {
   Subgraph subgraph{.request = std::move(request)};
-  subgraph.nodes = Needed(graph, subgraph.request);
+  Subgraph::Body top = Needed(graph, subgraph.request);
+  subgraph.nodes = std::move(top.nodes);
+  subgraph.schedule = std::move(top.schedule);
 
   std::vector<const Node*> all = subgraph.nodes;
   std::map<std::string, const Node*> variables;
@@ -76,13 +108,13 @@ Subgraph Prune(const internal::GraphState& graph, Request request) {
     if (&node != all[i]) subgraph.replacements.emplace(all[i], &node);
     if (auto name = internal::VariableName(node)) variables.emplace(*std::move(name), &node);
     for (const auto& [key, attr] : node.attrs) {
-      const auto* function = std::get_if<FunctionName>(&attr);
       // An attribute that starts with an underscore is a note, and plays no part in a run.
-      if (!function || !node.def || key.starts_with('_') ||
-          subgraph.bodies.contains(function->name))
-        continue;
-      const auto& body = subgraph.bodies[function->name] = BodyOf(graph, node, function->name);
-      all.insert(all.end(), body.nodes.begin(), body.nodes.end());
+      if (node.def == nullptr || key.starts_with('_')) continue;
+      for (const auto& [name] : FunctionsIn(attr)) {
+        if (subgraph.bodies.contains(name)) continue;
+        const auto& body = subgraph.bodies[name] = BodyOf(graph, node, name);
+        all.insert(all.end(), body.nodes.begin(), body.nodes.end());
+      }
     }
   }
   RequireRunnable(all);

@@ -9,6 +9,7 @@
 
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/node.h"
+#include "sluice/runtime/compiler/schedule.h"
 
 namespace sluice::compiler {
 
@@ -26,8 +27,9 @@ struct Request {
 // The part of a graph that a request needs.
 struct Subgraph {
   struct Body {
-    const Function* function;
+    const Function* function = nullptr;
     std::vector<const Node*> nodes;
+    Schedule schedule;
   };
   struct Variable {
     std::string name;
@@ -37,6 +39,7 @@ struct Subgraph {
   Request request;
   // Here and in each body, every node comes after its inputs.
   std::vector<const Node*> nodes;
+  Schedule schedule;
   std::map<std::string, Body, std::less<>> bodies;
   // In order of name.
   std::vector<Variable> variables;

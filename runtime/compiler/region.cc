@@ -5,7 +5,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,10 +15,9 @@
 #include "sluice/graph/graph.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
-#include "sluice/ops/variable_ops.h"
+#include "sluice/runtime/compiler/frames.h"
 
 namespace sluice::compiler {
-namespace {
 
 using internal::InvalidArgument;
 using ir::Value;
@@ -27,38 +25,46 @@ using ir::Values;
 
 constexpr int kMaxCallDepth = 100;
 
-Region::Clock Later(const Region::Clock& a, const Region::Clock& b) {
+Region::Clock Region::Later(const Clock& a, const Clock& b) {
   if (a == b || !a || !b) return a ? a : b;
   auto later = std::make_shared<std::map<int, int>>(*a);
-  for (const auto& [variable, writes] : *b)
-    (*later)[variable] = std::max((*later)[variable], writes);
+  for (const auto& [variable, writes] : *b) (*later)[variable] = std::max((*later)[variable], writes);
   return later;
 }
 
-// The clock after all of `clocks`. They are merged in pairs, since a node such as the global
-// initializer has thousands.
-Region::Clock Latest(std::span<const Region::Clock> clocks) {
+// They are merged in pairs, since a node such as the global initializer has thousands.
+Region::Clock Region::After(std::span<const Clock> clocks) {
   if (clocks.size() <= 1) return clocks.empty() ? nullptr : clocks[0];
   const std::size_t half = clocks.size() / 2;
-  return Later(Latest(clocks.first(half)), Latest(clocks.subspan(half)));
+  return Later(After(clocks.first(half)), After(clocks.subspan(half)));
 }
 
-const Value& At(const Region::Table& table, const Edge& edge) {
-  const auto& outputs = table.at(edge.node).outputs;
-  if (edge.index >= std::ssize(outputs) || !outputs[edge.index]) {
-    throw InvalidArgument(*edge.node, " has no output ", edge.index);
+void Region::Follow(const Table& table, std::span<const Edge> edges) {
+  std::vector<Clock> clocks;
+  for (const Edge& edge : edges) {
+    const auto found = table.find(edge.node);
+    if (found != table.end() && found->second.clock) clocks.push_back(found->second.clock);
   }
-  return *outputs[edge.index];  // NOLINT(bugprone-unchecked-optional-access)
+  clock_ = Later(clock_, After(clocks));
 }
 
-bool IsHandle(const Value& value) { return value.dtype() == DType::kResource; }
-
-int VariableOf(const Value& handle) {
-  if (!IsHandle(handle)) throw InvalidArgument("it needs a variable, but got a plain tensor");
-  return handle.view.buffer;
+void Region::FollowAll(const Table& table) {
+  std::vector<Clock> clocks = {clock_};
+  for (const auto& [node, expanded] : table) clocks.push_back(expanded.clock);
+  clock_ = After(clocks);
 }
 
-}  // namespace
+const Value* Region::Lookup(const Table& table, const Edge& edge) {
+  const auto found = table.find(edge.node);
+  if (found == table.end() || edge.index < 0 || edge.index >= std::ssize(found->second.outputs)) return nullptr;
+  const auto& output = found->second.outputs[edge.index];
+  return output ? &*output : nullptr;
+}
+
+const Value& Region::At(const Table& table, const Edge& edge) {
+  if (const Value* value = Lookup(table, edge)) return *value;
+  throw InvalidArgument(*edge.node, " has no output ", edge.index);
+}
 
 void Region::Feed(Table& table, const Edge& edge, const Value& value) {
   auto& outputs = table[edge.node].outputs;
@@ -66,22 +72,29 @@ void Region::Feed(Table& table, const Edge& edge, const Value& value) {
   if (!outputs[edge.index]) outputs[edge.index] = value;
 }
 
-void Region::Expand(std::span<const Node* const> nodes, Table& table) {
+void Region::Expand(const Schedule& schedule, Table& table) {
+  for (const Stage& stage : schedule.stages) {
+    stage.guard.empty() ? ExpandTasks(stage, table) : ExpandGuarded(stage, table);
+  }
+  CheckComputed(schedule, table);
+}
+
+void Region::ExpandTasks(const Stage& stage, Table& table) {
   const Node* const caller = node_;
   const Clock start = clock_;
   const auto leave = [&] {
     builder_.set_node(node_ = caller);
     clock_ = start;
   };
-  for (const Node* node : nodes) {
-    builder_.set_node(node_ = node);
+  for (const Task& task : stage.tasks) {
+    builder_.set_node(node_ = task.node);
     clock_ = start;
-    if (node->function == nullptr) is_initializing_ = shared_->initializing.contains(node);
+    if (node_->function == nullptr) is_initializing_ = shared_->initializing.contains(node_);
     try {
-      ExpandNode(*node, table);
+      if (!ExpandDataflow(task, table)) ExpandNode(*task.node, table);
     } catch (const Error& error) {
       leave();
-      throw node->Blame(error);
+      throw task.node->Blame(error);
     }
   }
   leave();
@@ -91,13 +104,7 @@ void Region::ExpandNode(const Node& original, Table& table) {
   const auto replaced = shared_->subgraph.replacements.find(&original);
   const Node& node =
       replaced == shared_->subgraph.replacements.end() ? original : *replaced->second;
-  std::vector<Clock> clocks;
-  const auto follow = [&](const Node* before) {
-    if (const Clock& clock = table.at(before).clock) clocks.push_back(clock);
-  };
-  for (const Edge& input : node.inputs) follow(input.node);
-  std::ranges::for_each(node.control_inputs, follow);
-  clock_ = Later(clock_, compiler::Latest(clocks));
+  node.control_inputs.empty() ? Follow(table, node.inputs) : Follow(table, EdgesInto(node));
 
   // A loaded node may be wrong, and a fed tensor may be the first to say what an input is.
   const std::vector<const ArgDef*> args = internal::InputArgs(node);
@@ -136,6 +143,7 @@ void Region::ExpandNode(const Node& original, Table& table) {
 
 Value Region::Fetch(const Table& table, const Edge& edge) {
   const Value& value = At(table, edge);
+  if (value.list) throw edge.node->Blame(InvalidArgument("a list cannot be fetched; stack it first"));
   if (!IsHandle(value)) return value;
   clock_ = table.at(edge.node).clock;
   is_initializing_ = false;
@@ -162,10 +170,8 @@ Values Region::Call(std::string_view function, const Values& arguments) {
 
   Table table;
   for (std::size_t i = 0; i < parameters.size(); ++i) Feed(table, {parameters[i]}, arguments[i]);
-  Expand(body.nodes, table);
-  std::vector<Clock> clocks = {clock_};
-  for (const Node* node : body.nodes) clocks.push_back(table.at(node).clock);
-  clock_ = compiler::Latest(clocks);
+  Expand(body.schedule, table);
+  FollowAll(table);
 
   Values results;
   for (const Edge& result : body.function->results) results.push_back(At(table, result));
@@ -180,69 +186,5 @@ std::function<std::string(std::string_view path)> Region::FileReader() {
   };
 }
 
-Value Region::Handle(const Node& node) {
-  const auto& variables = shared_->subgraph.variables;
-  const auto found = std::ranges::lower_bound(variables, internal::VariableName(node).value_or(""),
-                                              {}, &Subgraph::Variable::name);
-  const auto number = static_cast<int>(found - variables.begin());
-  return {&builder_, {.buffer = number, .dtype = DType::kResource}};
-}
-
-std::optional<Value> Region::Find(int variable, bool latest) {
-  const History& history = variables_[variable];
-  int writes = static_cast<int>(history.writes.size());
-  if (!latest) {
-    writes = clock_ && clock_->contains(variable) ? clock_->at(variable) : 0;
-    if (is_initializing_) writes = std::max(writes, history.initialized);
-  }
-  if (writes > 0) return history.writes[writes - 1];
-  if (history.start || parent_ == nullptr) return history.start;
-  const std::optional<Value> outer = parent_->Find(variable, latest);
-  return outer ? std::optional(Import(*outer)) : std::nullopt;
-}
-
-Value Region::Require(int variable, bool latest) {
-  if (std::optional<Value> value = Find(variable, latest)) return *std::move(value);
-  const std::string& name = shared_->subgraph.variables[variable].declaration->name;
-  throw internal::Failure(ErrorCode::kFailedPrecondition, "variable '", name,
-                          "' has not been initialized; first run its initializer, '", name,
-                          "/Assign', or GlobalVariablesInitializer(graph)");
-}
-
-Value Region::Latest(int variable) { return Require(variable, true); }
-Value Region::Read(const Value& handle) { return Require(VariableOf(handle), false); }
-Value Region::ReadLatest(const Value& handle) { return Latest(VariableOf(handle)); }
-
-bool Region::IsInitialized(const Value& handle) {
-  return Find(VariableOf(handle), false).has_value();
-}
-
-void Region::Write(const Value& handle, const Value& value) {
-  const int variable = VariableOf(handle);
-  const Node& declaration = *shared_->subgraph.variables[variable].declaration;
-  if (!declaration.def->initial_state && value.dtype() != declaration.attr<DType>("dtype")) {
-    throw InvalidArgument("variable '", declaration.name, "' holds ",
-                          declaration.attr<DType>("dtype"), ", not ", value.dtype());
-  }
-  Append(variable, value);
-  History& history = variables_[variable];
-  if (internal::IsInitializer(*node_))
-    history.initialized = static_cast<int>(history.writes.size());
-}
-
-void Region::Append(int variable, const Value& value) {
-  std::vector<Value>& writes = variables_[variable].writes;
-  writes.push_back(value);
-  const std::map<int, int> written = {{variable, static_cast<int>(writes.size())}};
-  clock_ = Later(clock_, std::make_shared<const std::map<int, int>>(written));
-}
-
-std::vector<int> Region::WrittenVariables() const {
-  std::vector<int> written;
-  for (const auto& [variable, history] : variables_) {
-    if (!history.writes.empty()) written.push_back(variable);
-  }
-  return written;
-}
 
 }  // namespace sluice::compiler

@@ -59,9 +59,10 @@ void Frame::Run(Observer* observer) {
     }
     Run(stage);
   }
-  // So far, strings are views of memory that belongs to feeds, constants or host steps.
+  // So far, strings and lists are views of memory that belongs to feeds, constants or host steps.
   for (Tensor* result : results_) {
-    if (result->dtype() == DType::kString) *result = result->Clone();
+    if (DTypeSet(DType::kString, DType::kVariant).contains(result->dtype()))
+      *result = result->Clone();
   }
 }
 

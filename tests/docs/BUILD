@@ -33,6 +33,9 @@ sluice_binary(
     )
     for program in [
         ":samples",
+        "//examples:digits",
+        "//examples:gradients",
         "//examples:sessions",
+        "//examples:variables",
     ]
 ]

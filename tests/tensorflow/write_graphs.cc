@@ -75,6 +75,47 @@ Outputs Loops(const Output& x) {
   return results;
 }
 
+// Differentiates a branch and a gather in a loop in a scan, twice.
+Outputs LoopGradients(const Output& x) {
+  const Variable table(x.graph(), {0.5F, -1.F, 2.F});
+  const auto inner = [&](const Outputs& v) {
+    const Output next = If(
+        v[1] > 0, [&] { return Outputs{Sin(v[1] * x[v[0]])}; },
+        [&] { return Outputs{v[1] * Gather(table, v[0])}; })[0];
+    return Outputs{v[0] + 1, next};
+  };
+  const auto outer = [&](const Outputs& state, const Output& row) {
+    return Outputs{While([](const Outputs& v) { return v[0] < 3; }, inner, {0, state[0] + row})[1]};
+  };
+  const Output y = Scan(outer, x, {0.5F})[0];
+  const Output picked = Case(Cast(x[0], DType::kInt32),
+                             {[&] { return Outputs{y}; }, [&] { return Outputs{Exp(y) * x}; }})[0];
+  const auto slopes = Gradients(picked, {x, table});
+  const Output mapped = Map([](const Output& row) { return Tanh(row) * row; }, x);
+  const Output curvature = Gradients(Gradients(mapped, {x})[0].value(), {x})[0].value();
+  return {picked, slopes[0].value(), slopes[1].value(), curvature};
+}
+
+// A step of each optimizer, on a dense and on a sparse gradient.
+Outputs Training(const Output& x) {
+  const Graph& graph = x.graph();
+  Outputs results;
+  const auto train = [&](const Optimizer& optimizer) {
+    const Variable weights(RandomNormal(graph, {3, 4}, {.seed = 1}));
+    const Variable table(RandomUniform(graph, {5, 3}, {.seed = 1}));
+    const Output hidden = Dropout(LayerNorm(Gather(table, {4, 0, 4}) * x, 1, 0), 0.25, {.seed = 1});
+    const Output loss = SoftmaxCrossEntropy({3, 0, 1}, MatMul(hidden, weights));
+    const Scope after = graph.ControlDependencies({optimizer.Minimize(loss, {.clip_norm = 2})});
+    results.insert(results.end(), {weights.Read(), table.Read()});
+  };
+  train(GradientDescent(0.1));
+  train(Momentum(0.1, {.nesterov = true}));
+  train(Adagrad(0.1));
+  train(RmsProp(0.1, {.centered = true}));
+  train(AdamW(0.1));
+  return results;
+}
+
 void Write(const std::filesystem::path& stem, Outputs (*build)(const Output& x)) {
   const Graph graph;
   for (const Output& result : build(Placeholder(graph, DType::kFloat32, {3}, "x"))) {
@@ -91,6 +132,8 @@ void WriteAll(const std::filesystem::path& folder) {
   Write(folder / "variables", Variables);
   Write(folder / "branches", Branches);
   Write(folder / "loops", Loops);
+  Write(folder / "loop_gradients", LoopGradients);
+  Write(folder / "training", Training);
 }
 
 }  // namespace

@@ -105,6 +105,28 @@ cc_library(
 )
 
 cc_library(
+    name = "zlib",
+    hdrs = [
+        "include/zconf.h",
+        "include/zlib.h",
+    ],
+    linkopts = ["-lz"],
+    deps = [":include_path"],
+)
+
+cc_library(
+    name = "mpi",
+    hdrs = glob(["include/mpi*.h"]),
+    linkopts = ["-lmpi"],
+    deps = [":include_path"],
+)
+
+filegroup(
+    name = "mpirun",
+    srcs = ["bin/mpirun"],
+)
+
+cc_library(
     name = "cli11",
     hdrs = glob(["include/CLI/**"]),
     deps = [":include_path"],
