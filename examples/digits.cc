@@ -1,6 +1,8 @@
 // Trains a small convolutional net on handwritten digits, saves it, and runs the saved one.
 //
-//   digits [FOLDER]    FOLDER gets the checkpoint; by default it is a temporary one
+//   digits [FOLDER]    FOLDER gets the checkpoint, curves for TensorBoard, and graph.html, a
+//   drawing
+//                      of the net. By default it is a temporary one.
 #include <sluice/sluice.h>
 
 #include <cstdint>
@@ -35,6 +37,7 @@ int main(int argc, char** argv) try {
   const sl::Tensor images = held_out.Images(0, held_out.size());
   const sl::Tensor labels = held_out.Labels(0, held_out.size());
 
+  const sl::SummaryWriter curves(folder, g);
   float accuracy = 0;
   for (int epoch = 1; epoch <= kEpochs; ++epoch) {
     const std::int64_t batches = data.size() / kBatch;
@@ -45,12 +48,16 @@ int main(int argc, char** argv) try {
     }
     loss /= static_cast<float>(batches);
     accuracy = test({images, labels})[0].scalar<float>();
+    curves.AddScalar("loss", loss, epoch);
+    curves.AddScalar("accuracy", accuracy, epoch);
     std::cout << "epoch " << epoch << ": loss " << loss << ", held-out accuracy " << accuracy
               << '\n';
   }
 
   const std::filesystem::path saved = sl::Saver(g).Save(session, folder / "model");
   std::cout << "saved " << saved.string() << '\n';  // prints saved
+
+  sl::Draw(g, folder / "graph.html", {.title = "Digits"});
 
   // The .meta file holds the graph, so another program needs none of the code above.
   const sl::Graph loaded = sl::LoadGraph(saved.string() + ".meta");

@@ -19,6 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 
 SLUICE = Path(sys.argv[1]).absolute()
 FLOAT = {"T": "type: DT_FLOAT"}
+SQUARE = "float32 2\N{MULTIPLICATION SIGN}2"
 RUN = ("--feed", "x=[[1,2],[3,4]]", "--fetch", "total")
 AWKWARD = ('say "hi" \\n &lt;', "</script><!--", "<img src=x>'", "größe 日本 🙂", "{{data}}")
 
@@ -156,7 +157,7 @@ def check_boxes_open_and_close(view):
 def check_edges_show_their_types_and_kinds(view):
     view.open(blocks())
     assert view.count(".lane") == 4 and view.count(".lane.control") == 1
-    assert view.count("#scene text:text-is('float32 2×2')") == 2
+    assert view.count(f"#scene text:text-is('{SQUARE}')") == 2
 
 
 def check_search_and_selection(view):
@@ -170,7 +171,7 @@ def check_search_and_selection(view):
     assert view.links("Feeds") == ["block_3/relu"]
     view.page.click("#fit")
     view.shape("total").click()
-    assert view.panel.locator("dd").all_text_contents() == ["/cpu:0", "float32 2×2", "float32"]
+    assert view.panel.locator("dd").all_text_contents() == ["/cpu:0", SQUARE, "float32"]
     view.find("block_5/w")
     assert view.selected() == "block_5/w"
     expect(view.shape("block_5/product")).to_contain_class("selected")

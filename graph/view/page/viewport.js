@@ -77,7 +77,7 @@ class Viewport {
 
   // Brings `bounds` into sight, at a size that can be read.
   show(bounds) {
-    if (this.#scale < 0.5) this.zoom(0.8 / this.#scale);
+    if (this.#scale < 0.5) this.zoom(1 / this.#scale);
     const { width, height } = this.#canvas.getBoundingClientRect();
     const shift = (origin, start, length, room) => {
       const [from, size] = [origin + start * this.#scale, length * this.#scale];
