@@ -9,5 +9,6 @@ sluice_test(
         "//:sluice",
         "//graph/formats",
         "//tests/support",
+        "@deps//:leveldb",
     ],
 )

@@ -192,6 +192,36 @@ TEST_CASE_METHOD(Cli, "unknown ops are all listed, and stop only the runs that n
   CHECK(Prints({"run", path, "--feed", "q=[1,2]", "--fetch", "n"}) == "n = [-1 -2]\n");
 }
 
+TEST_CASE_METHOD(Cli, "a checkpoint is restored, listed, frozen and exported") {
+  const Graph graph;
+  const Variable w(graph, {1.F, 2.F}, {.name = "w"});
+  Mul(Placeholder(graph, DType::kFloat32, {-1}, "it's"), w, "y");
+  const Session session(graph);
+  session.Run(w.initializer());
+  const std::string prefix = Saver(graph).Save(session, folder / "run/model", 7);
+  SaveGraph(graph, model);
+  const auto computes = [&](Words words) {
+    words.insert(words.begin(), {"run", "--feed", "it's=[3,4]", "--fetch", "y"});
+    return Prints(words) == "y = [3 8]\n";
+  };
+  CHECK(computes({model, "--checkpoint", prefix}));
+  CHECK(computes({folder / "run"}));
+  CHECK(Prints({"inspect", prefix}) ==
+        prefix + ": a checkpoint of 1 tensor\n\nTensors:\n  w  float32 (2)\n");
+  CHECK_THAT(Prints({"inspect", prefix + ".meta"}),
+             ContainsSubstring(R"(.meta --feed 'it'\''s=[0]' --fetch y)"));
+  CHECK_THAT(Prints({"inspect", prefix, "--json"}), ContainsSubstring(R"("shape":[2])"));
+
+  Prints({"convert", prefix, "--freeze", "--fetch", "y", "-o", folder / "frozen.pbtxt"});
+  CHECK(computes({folder / "frozen.pbtxt"}));
+  Prints({"convert", model, "--checkpoint", prefix, "-o", folder / "export"});
+  CHECK(computes({folder / "export", "--tag", "serve"}));
+  Fails({"run", folder / "export", "--signature", "other"}, {"'other'", "none"});
+  Fails({"run", model, "--fetch", "y", "--checkpoint", folder / "run/model"},
+        {"no checkpoint", "model-7"});
+  Fails({"convert", model, "--checkpoint", prefix, "-o", folder / "lost.pb"}, {"--freeze"}, 2);
+}
+
 TEST_CASE_METHOD(Cli, "a bad model gives one message") {
   const auto check = [&](const std::string& path, const std::string& reason) {
     Fails({"run", path, "--fetch", "c"}, {path, reason});
