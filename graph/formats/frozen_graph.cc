@@ -2,6 +2,8 @@
 // becomes its value, and each function that was passed a handle gets a copy that takes the value.
 
 #include <algorithm>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
@@ -174,7 +176,9 @@ class Freezer {
       AttrOf(node, "Taxis").set_type(proto::DT_INT64);
       NodeDef& axis = *nodes.Add();
       axis.set_name(node.name() + "/frozen_axis");
-      MakeConstant(axis, AttrOf(node, "batch_dims").i());
+      const std::int64_t batch_dims = AttrOf(node, "batch_dims").i();
+      AttrOf(node, "batch_dims").set_i(batch_dims);  // It may have been left out.
+      MakeConstant(axis, batch_dims);
       // This puts the axis in the frame of the indices, if they are in a TensorFlow 1 loop.
       axis.add_input("^" + node.input(1).substr(0, node.input(1).find(':')));
       node.add_input(axis.name() + (in_function ? ":output:0" : ""));

@@ -91,6 +91,7 @@ def their_checkpoint(folder, version, resources):
         session.run(v1.global_variables_initializer())
         want = session.run(fetches)
         saver = v1.train.Saver(sharded=True, write_version=version)
+        (folder / "run").mkdir()
         saver.save(session, str(folder / "run/model"))
     names = [fetch.name for fetch in fetches]
     assert_same(run(folder / "run/model.meta", {}, names), want, 0)
@@ -215,6 +216,7 @@ def saver_nodes(folder):
         v1.Variable(["a", "bc"], name="words")
         saver = v1.train.Saver(sharded=True)
         session.run(v1.global_variables_initializer())
+        (folder / "theirs").mkdir()
         saver.save(session, str(folder / "theirs/model"))
         (folder / "model.pb").write_bytes(session.graph_def.SerializeToString())
     names = saver.saver_def
