@@ -21,20 +21,23 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// tests/tensorflow/write_models.cc wrote these with the first version that could. They never change.
+// tests/tensorflow/write_models.cc wrote these with the first version that could. They never
+// change.
 const fs::path kFirstVersion = "tests/saving/files/first_version";
 
 TEST_CASE("the first version's files still load, and give what TensorFlow computes from them") {
   const std::vector<Feed> feeds = {{"x", {{1.F, -2.F}, {0.5F, 3.F}}}};
   for (const char* path : {"run", "export", "frozen.pb"}) {
     CAPTURE(path);
-    testing::CheckClose(Model(kFirstVersion / path).session().Run("y", feeds), {{0.9547106F, -0.6791413F}, {-0.9613455F, 0.6560009F}});
+    testing::CheckClose(Model(kFirstVersion / path).session().Run("y", feeds),
+                        {{0.9547106F, -0.6791413F}, {-0.9613455F, 0.6560009F}});
   }
   const Model model(kFirstVersion / "run");
   CHECK(model.session().Run("words") == Tensor{"two", "", "words"});
   CHECK(model.session().Run("number") == Tensor(std::complex<double>(1, 2)));
   for (int step = 0; step < 3; ++step) model.session().Run("train", feeds);
-  testing::CheckClose(model.session().Run(model.graph().CollectedOutputs("losses").at(0), feeds), 0.212716F);
+  testing::CheckClose(model.session().Run(model.graph().CollectedOutputs("losses").at(0), feeds),
+                      0.212716F);
 }
 
 // LevelDB itself compresses the copy.
@@ -52,7 +55,8 @@ void CopyWithSnappy(const std::string& from, const std::string& to) {
 
   leveldb::TableBuilder builder(options, output);
   const std::unique_ptr<leveldb::Iterator> entry(table->NewIterator({}));
-  for (entry->SeekToFirst(); entry->Valid(); entry->Next()) builder.Add(entry->key(), entry->value());
+  for (entry->SeekToFirst(); entry->Valid(); entry->Next())
+    builder.Add(entry->key(), entry->value());
   REQUIRE(builder.Finish().ok());
 }
 

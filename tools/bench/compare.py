@@ -109,9 +109,12 @@ def compare(sluice: Path, case: Case, args: argparse.Namespace) -> float | None:
         return 0
     tensorflow = tensorflow_setups(case)
     others = [] if args.tensorflow_only else other_peers(case)
-    peer = fastest(
-        case, tensorflow + [e for e in others if not (args.avx2 and e.name == "onnxruntime")]
-    )
+    others = [e for e in others if not (args.avx2 and e.name == "onnxruntime")]
+    if args.quick:
+        trials = [(t.median_us, e) for e in tensorflow[:2] if (t := e.time(args.seconds))]
+        peer = min(trials, key=lambda trial: trial[0])[1] if trials else None
+    else:
+        peer = fastest(case, tensorflow + others)
     if peer is None:
         print(f"{case.name:24} no peer runs it")
         return None
@@ -148,6 +151,9 @@ def main() -> int:
     )
     parser.add_argument(
         "--avx2", action="store_true", help="hold every engine that allows it to AVX2"
+    )
+    parser.add_argument(
+        "--quick", action="store_true", help="try only TensorFlow as installed and inline"
     )
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--rounds", type=int, default=3)
