@@ -1,8 +1,11 @@
 #include "sluice/graph/formats/checkpoint_folder.h"
 
 #include <cstddef>
+#include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <ranges>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -108,12 +111,12 @@ std::vector<std::string> ListedCheckpoints(const fs::path& folder) {
   NamingPath("read", list, [&] { ParseText(text, state); });
   state.add_all_model_checkpoint_paths(state.model_checkpoint_path());
   std::vector<std::string> names;
-  for (const std::string& listed : state.all_model_checkpoint_paths()) {
+  std::set<std::string> seen;
+  for (const std::string& listed : state.all_model_checkpoint_paths() | std::views::reverse) {
     const std::optional<std::string> name = Within(folder, listed);
-    if (!name) continue;
-    std::erase(names, *name);
-    names.push_back(*name);
+    if (name && seen.insert(*name).second) names.push_back(*name);
   }
+  std::ranges::reverse(names);
   return names;
 }
 
