@@ -44,50 +44,6 @@ Values ExpandAddN(Expansion& op) {
   return {Cast(sum, terms[0].dtype())};
 }
 
-// Checks a condition on the second operand, unless there is no `x` to use it on.
-void CheckWhereUsed(const Value& x, const Value& condition, const char* message) {
-  Builder& builder = *x.builder;
-  const Size unused = Equal(x.count(), 0);
-  builder.Check(unused == 0 ? condition : condition | builder.FromSizes(DType::kBool, {}, {unused}),
-                message);
-}
-
-void CheckDivisor(const Value& x, const Value& y) {
-  if (kIntegers.contains(y.dtype())) CheckWhereUsed(x, !Equal(y, 0), "integer division by zero");
-}
-
-Value Quotient(const Value& x, const Value& y) {
-  CheckDivisor(x, y);
-  return x / y;
-}
-
-Value Remainder(const Value& x, const Value& y) {
-  CheckDivisor(x, y);
-  return x % y;
-}
-
-Value TruncatedQuotient(const Value& x, const Value& y) {
-  Value quotient = Quotient(x, y);
-  if (!kFloats.contains(x.dtype())) return quotient;
-  return Select(quotient < 0, Apply(ScalarOp::kCeil, {quotient}), Floor(quotient));
-}
-
-// Where the exact quotient is negative and not whole, so that truncating it rounded it up.
-Value WasRoundedUp(const Value& remainder, const Value& y) {
-  return (!Equal(remainder, 0)) & ((remainder < 0) ^ (y < 0));
-}
-
-Value FlooredQuotient(const Value& x, const Value& y) {
-  const Value quotient = Quotient(x, y);
-  if (kFloats.contains(x.dtype())) return Floor(quotient);
-  return quotient - Cast(WasRoundedUp(x % y, y), x.dtype());
-}
-
-Value FlooredRemainder(const Value& x, const Value& y) {
-  const Value remainder = Remainder(x, y);
-  return Select(WasRoundedUp(remainder, y), remainder + y, remainder);
-}
-
 // The value of `x`, if it is a real scalar constant.
 std::optional<double> ConstantScalar(const Value& x) {
   const auto& constant = x.builder->program().buffers[x.view.buffer].constant;
@@ -125,13 +81,6 @@ Values ExpandClipByValue(Expansion& op) {
 }
 
 Output Same(const Point& p) { return p.g; }
-
-internal::Rule QuotientGradient() {
-  return Chain([](const Point& p) { return p.g / p.y; },
-               [](const Point& p) { return -(p.g * p.result / p.y); });
-}
-
-Output RemainderForDivisor(const Point& p) { return -(p.g * TruncateDiv(p.x, p.y)); }
 
 // The slope in x is 0 where y is, also at x = 0, so that every derivative of a polynomial is
 // finite.
@@ -183,19 +132,6 @@ const internal::Registration kOps({
               [](const Point& p) { return MulNoNan(p.x, p.g); })),
     UnaryOp("Neg", kFloats | kSigned | kComplexes, Unary(ScalarOp::kNeg),
             Chain([](const Point& p) { return -p.g; })),
-    BinaryOp("Div", kNumbers, Quotient, QuotientGradient()),
-    BinaryOp("RealDiv", kNumbers, Quotient, QuotientGradient()),
-    BinaryOp(
-        "DivNoNan", kFloats | kComplexes,
-        [](const Value& x, const Value& y) { return Select(Equal(y, 0), 0, x / y); },
-        Chain([](const Point& p) { return DivNoNan(p.g, p.y); },
-              [](const Point& p) { return -DivNoNan(p.g * p.result, p.y); })),
-    BinaryOp("FloorDiv", kReals, FlooredQuotient, ZeroGradient),
-    BinaryOp("FloorMod", kReals, FlooredRemainder,
-             Chain(Same, [](const Point& p) { return -(p.g * FloorDiv(p.x, p.y)); })),
-    BinaryOp("TruncateDiv", kReals, TruncatedQuotient, ZeroGradient),
-    BinaryOp("TruncateMod", kFloats | kIndices, Remainder, Chain(Same, RemainderForDivisor)),
-    BinaryOp("Mod", kFloats | kIndices, Remainder, Chain(Same, RemainderForDivisor)),
     BinaryOp("Pow", kFloats | kSigned | kComplexes, Power, Chain(PowerForBase, PowerForExponent)),
     BinaryOp("SquaredDifference", kFloats | kIndices | kComplexes, SquaredDistance,
              Chain(DistanceForX, [](const Point& p) { return -DistanceForX(p); })),
@@ -251,34 +187,6 @@ Output MulNoNan(const Operand& x, const Operand& y, std::string_view name) {
 
 Output Neg(const Operand& x, std::string_view name) { return AddOp("Neg", {x}, {}, name).output(); }
 
-Output Div(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("Div", {x, y}, {}, name).output();
-}
-
-Output RealDiv(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("RealDiv", {x, y}, {}, name).output();
-}
-
-Output DivNoNan(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("DivNoNan", {x, y}, {}, name).output();
-}
-
-Output FloorDiv(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("FloorDiv", {x, y}, {}, name).output();
-}
-
-Output FloorMod(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("FloorMod", {x, y}, {}, name).output();
-}
-
-Output TruncateDiv(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("TruncateDiv", {x, y}, {}, name).output();
-}
-
-Output TruncateMod(const Operand& x, const Operand& y, std::string_view name) {
-  return AddOp("TruncateMod", {x, y}, {}, name).output();
-}
-
 Output Pow(const Operand& x, const Operand& y, std::string_view name) {
   return AddOp("Pow", {x, y}, {}, name).output();
 }
@@ -304,20 +212,5 @@ Output operator+(const Operand& x, const Operand& y) { return Add(x, y); }
 Output operator-(const Operand& x, const Operand& y) { return Sub(x, y); }
 Output operator*(const Operand& x, const Operand& y) { return Mul(x, y); }
 Output operator-(const Operand& x) { return Neg(x); }
-Output operator%(const Operand& x, const Operand& y) { return FloorMod(x, y); }
-
-Output operator/(const Operand& x, const Operand& y) {
-  const DType dtype = internal::DTypeOf(x, y);
-  const bool mismatched = !y.is_literal() && internal::DTypeOf(y) != dtype;
-  if (!kIntegers.contains(dtype) || mismatched) return RealDiv(x, y);
-
-  const DType real = SizeOf(dtype) <= 2 ? DType::kFloat32 : DType::kFloat64;
-  const auto promoted = [&](const Operand& operand) -> Operand {
-    if (operand.output() != nullptr) return {Cast(operand, real), operand.location()};
-    return {operand.value()->ConvertedTo(dtype).ConvertedTo(real), operand.location()};
-  };
-  const Operand dividend = promoted(x);
-  return RealDiv(dividend, promoted(y));
-}
 
 }  // namespace sluice

@@ -22,10 +22,7 @@ bool CanHaveGradient(const Edge& edge) {
   return kSmooth.contains(type.dtype == DType::kResource ? type.held_dtype : type.dtype);
 }
 
-bool BlocksGradients(const Node& node) {
-  const auto* rule = node.def ? node.def->gradient.target<void (*)(Backprop&)>() : nullptr;
-  return rule != nullptr && *rule == ZeroGradient;
-}
+bool BlocksGradients(const Node& node) { return node.def != nullptr && IsFlat(*node.def); }
 
 // The nodes on a smooth path from `xs` to `ys`, each after its inputs, and the tensors on one.
 struct Path {
@@ -98,6 +95,11 @@ void ApplyRule(const Node& node, Backprop& step) {
 }
 
 }  // namespace
+
+bool IsFlat(const OpDef& op) {
+  const auto* rule = op.gradient.target<void (*)(Backprop&)>();
+  return rule != nullptr && *rule == ZeroGradient;
+}
 
 std::set<Edge> TensorsBetween(const Graph& graph, const std::vector<Edge>& xs,
                               const std::vector<Edge>& ys) {

@@ -12,6 +12,9 @@
 
 namespace sluice::internal {
 
+// Whether the op's rule is ZeroGradient, so that no gradient passes through it.
+bool IsFlat(const OpDef& op);
+
 // The tensors that vary smoothly with one of `xs`, and that one of `ys` varies smoothly with.
 std::set<Edge> TensorsBetween(const Graph& graph, const std::vector<Edge>& xs,
                               const std::vector<Edge>& ys);

@@ -42,6 +42,13 @@ BinaryFormula Binary(ScalarOp op) {
   return [op](const Value& x, const Value& y) { return Apply(op, {x, y}); };
 }
 
+void CheckWhereUsed(const Value& x, const Value& condition, const char* message) {
+  Builder& builder = *x.builder;
+  const Size unused = Equal(x.count(), 0);
+  builder.Check(unused == 0 ? condition : condition | builder.FromSizes(DType::kBool, {}, {unused}),
+                message);
+}
+
 Value Conjugate(const Value& x) {
   if (!kComplexes.contains(x.dtype())) return x;
   return Apply(ScalarOp::kComplex, {Apply(ScalarOp::kReal, {x}), -Apply(ScalarOp::kImag, {x})});

@@ -28,6 +28,9 @@ using internal::Point;
 UnaryFormula Unary(ScalarOp op);
 BinaryFormula Binary(ScalarOp op);
 
+// Checks a condition on the second operand, unless there is no `x` to use it on.
+void CheckWhereUsed(const Value& x, const Value& condition, const char* message);
+
 // The complex conjugate, which for a real `x` is `x`.
 Value Conjugate(const Value& x);
 

@@ -7,6 +7,7 @@
 #include "sluice/ops/elementwise.h"
 #include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/contractions.h"
+#include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
 
 namespace sluice::ir {
@@ -103,6 +104,29 @@ void BatchMatMulGradient(Backprop& op) {
            flip_b ? BatchMatMul(g, a, {true, flip_a}) : BatchMatMul(a, g, {!flip_a, false}), b, a));
 }
 
+Values ExpandCross(Expansion& op) {
+  const Values in = WithSameShape({Widen(op.input(0)), Widen(op.input(1))}, "the factors");
+  RequireRankAtLeast(in[0], 1, "each factor");
+  const int last = in[0].rank() - 1;
+  op.builder().Require(Equal(in[0].size(last), 3), "the last axis of shape {} must have size 3",
+                       {in[0].shape()});
+  std::vector<Piece> pieces;
+  for (int i = 0; i < 3; ++i) {
+    const auto part = [&](int factor, int ahead) {
+      return Narrow(in[factor], last, (i + ahead) % 3, 1);
+    };
+    const Value component = (part(0, 1) * part(1, 2)) - (part(0, 2) * part(1, 1));
+    pieces.push_back(
+        {.value = Cast(component, op.input(0).dtype()), .starts = Joined(Sizes(last), {i})});
+  }
+  return {Assemble(Joined(SizesBetween(in[0], 0, last), {3}), pieces)};
+}
+
+void CrossGradient(Backprop& op) {
+  op.Give(0, Cross(op.input(1), op.gradient()));
+  op.Give(1, Cross(op.gradient(), op.input(0)));
+}
+
 OpDef BatchProduct(std::string name, Values (*expand)(Expansion&)) {
   return {.name = std::move(name),
           .inputs = {"x: T", "y: T"},
@@ -119,6 +143,12 @@ const internal::Registration kOps({
      .attrs = {{"T", kNumbers}, {"transpose_a", false}, {"transpose_b", false}},
      .expand = ExpandMatMul,
      .gradient = MatMulGradient},
+    {.name = "Cross",
+     .inputs = {"a: T", "b: T"},
+     .outputs = {"product: T"},
+     .attrs = {{"T", kReals}},
+     .expand = ExpandCross,
+     .gradient = CrossGradient},
     BatchProduct("BatchMatMul", ExpandBatchMatMul),
     BatchProduct("BatchMatMulV2", ExpandBatchMatMulV2),
     {.name = "BatchMatMulV3",
@@ -141,6 +171,10 @@ namespace sluice {
 Output MatMul(const Operand& a, const Operand& b, const MatMulOptions& options) {
   const Attrs attrs = {{"transpose_a", options.transpose_a}, {"transpose_b", options.transpose_b}};
   return AddOp("MatMul", {a, b}, attrs, options.name).output();
+}
+
+Output Cross(const Operand& a, const Operand& b, std::string_view name) {
+  return AddOp("Cross", {a, b}, {}, name).output();
 }
 
 Output BatchMatMul(const Operand& a, const Operand& b, const BatchMatMulOptions& options) {

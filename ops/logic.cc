@@ -86,6 +86,15 @@ void SelectGradient(Backprop& op) {
 const internal::Registration kOps({
     Equality("Equal", /*negated=*/false),
     Equality("NotEqual", /*negated=*/true),
+    {.name = "ApproximateEqual",
+     .inputs = {"x: T", "y: T"},
+     .outputs = {"z: bool"},
+     .attrs = {{"T", kFloats}, {"tolerance", 1e-5F}},
+     .expand = [](Expansion& op) -> Values {
+       const Values in = WithSameShape(op.inputs(), "the operands");
+       return {Abs(in[0] - in[1]) <= op.attr<float>("tolerance")};
+     },
+     .gradient = ZeroGradient},
     Ordering("Less", Binary(ScalarOp::kLess)),
     Ordering("LessEqual", Binary(ScalarOp::kLessEqual)),
     Ordering("Greater", [](const Value& x, const Value& y) { return x > y; }),

@@ -57,6 +57,14 @@ Output Sigmoid(const Operand& x, std::string_view name = {});
 Output Erf(const Operand& x, std::string_view name = {});
 Output Erfc(const Operand& x, std::string_view name = {});
 
+// The inverses of Erf() and of the standard normal distribution function.
+Output Erfinv(const Operand& x, std::string_view name = {});
+Output Ndtri(const Operand& x, std::string_view name = {});
+
+// log |gamma(x)| for a floating-point number, and its derivative.
+Output Lgamma(const Operand& x, std::string_view name = {});
+Output Digamma(const Operand& x, std::string_view name = {});
+
 // A floating-point number rounded down, up, or to the nearest whole number, with halves going to
 // the even one. Round() is Rint() that also takes signed integers.
 Output Floor(const Operand& x, std::string_view name = {});

@@ -7,6 +7,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
+#include "sluice/ops/channels.h"
 #include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/expansion.h"
@@ -15,84 +16,6 @@
 
 namespace sluice::ir {
 namespace {
-
-Value ChannelSums(const Value& x, int axis) {
-  std::vector<int> others = AllAxes(x.rank());
-  others.erase(others.begin() + axis);
-  return Reshape(Reduce(ScalarOp::kAdd, x, others), {x.size(axis)});
-}
-
-// The channels of a batch, which vectors are checked against and laid along.
-class Channels {
- public:
-  // Takes the number of channels from `vector` where that says more than the batch does.
-  Channels(const Value& batch, int axis, const Value& vector, std::string_view what)
-      : batch_(batch), axis_(axis) {
-    batch_ = WithSize(batch, axis, Matched(vector, what));
-  }
-
-  const Value& batch() const { return batch_; }
-
-  Value Checked(const Value& vector, std::string_view what) const {
-    Matched(vector, what);
-    return WithSize(vector, 0, batch_.size(axis_));
-  }
-
-  // The vector in a shape that broadcasts against the batch.
-  Value Spread(const Value& vector) const {
-    Sizes shape(batch_.rank() - axis_, 1);
-    shape[0] = batch_.size(axis_);
-    return Reshape(vector, shape);
-  }
-
-  // The number of elements in each channel.
-  Size Population() const {
-    Sizes others = batch_.shape();
-    others[axis_] = 1;
-    return Product(others);
-  }
-
-  // The mean of each channel of `x`, which has the batch's shape.
-  Value Means(const Value& x) const {
-    return ChannelSums(x, axis_) / SizeValue(*x.builder, x.dtype(), Population());
-  }
-
- private:
-  Size Matched(const Value& vector, std::string_view what) const {
-    return batch_.builder->RequireEqual(
-        batch_.size(axis_), vector.size(0),
-        internal::Message(what, " has shape {}, but needs one entry for each channel (axis ", axis_,
-                          ") of the input, of shape {}"),
-        {vector.shape(), batch_.shape()});
-  }
-
-  Value batch_;
-  int axis_;
-};
-
-int BiasAxis(const Expansion& op) {
-  RequireRankAtLeast(op.input(0), 2, "the input");
-  // The formats have the names for rank 4, whatever the rank.
-  return ChannelAxis(op, 4) == 1 ? 1 : op.input(0).rank() - 1;
-}
-
-Values ExpandBiasAdd(Expansion& op) {
-  const Channels channels(op.input(0), BiasAxis(op), op.input(1), "the bias");
-  return {channels.batch() + channels.Spread(op.input(1))};
-}
-
-Attrs FormatOf(const Backprop& op) {
-  return {{"data_format", op.attr<std::string>("data_format")}};
-}
-
-void BiasAddGradient(Backprop& op) {
-  op.Give(0, op.gradient());
-  if (op.wants(1)) op.Give(1, AddOp("BiasAddGrad", {op.gradient()}, FormatOf(op)).output());
-}
-
-void BiasAddGradGradient(Backprop& op) {
-  op.Give(0, AddOp("BiasAdd", {ZerosLike(op.input(0)), op.gradient()}, FormatOf(op)).output());
-}
 
 struct Statistics {
   Value mean;
@@ -297,18 +220,6 @@ OpDef BatchNorm(std::string name, int version) {
 }
 
 const internal::Registration kOps({
-    {.name = "BiasAdd",
-     .inputs = {"value: T", "bias: T rank 1"},
-     .outputs = {"output: T"},
-     .attrs = {{"T", kNumbers}, {"data_format", std::string("NHWC")}},
-     .expand = ExpandBiasAdd,
-     .gradient = BiasAddGradient},
-    {.name = "BiasAddGrad",
-     .inputs = {"out_backprop: T"},
-     .outputs = {"output: T"},
-     .attrs = {{"T", kNumbers}, {"data_format", std::string("NHWC")}},
-     .expand = [](Expansion& op) -> Values { return {ChannelSums(op.input(0), BiasAxis(op))}; },
-     .gradient = BiasAddGradGradient},
     BatchNorm("FusedBatchNorm", 1),
     BatchNorm("FusedBatchNormV2", 2),
     BatchNorm("FusedBatchNormV3", 3),
@@ -321,11 +232,6 @@ const internal::Registration kOps({
 }  // namespace sluice::ir
 
 namespace sluice {
-
-Output BiasAdd(const Operand& x, const Operand& bias, const BiasAddOptions& options) {
-  const Attrs attrs = {{"data_format", internal::DataFormatAttr(options.format)}};
-  return AddOp("BiasAdd", {x, bias}, attrs, options.name).output();
-}
 
 BatchNormResult FusedBatchNorm(const Operand& x, const Operand& scale, const Operand& offset,
                                const Operand& mean, const Operand& variance,

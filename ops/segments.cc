@@ -72,7 +72,7 @@ Size SortedCount(const Value& ids) {
   builder.Check(ids >= 0, "segment ids must not be negative");
   builder.Check(Narrow(ids, 0, 0, pairs) <= Narrow(ids, 0, 1, pairs), "segment ids must be sorted");
   const Value last = Max(Cast(Reduce(ScalarOp::kMax, ids, {0}), DType::kInt64), -1);
-  return CountFrom(Min(last, SizeTable::kMaxDimension) + 1, "the number of segments");
+  return CheckedSizes(builder, {builder.Elements(last)[0] + 1}, "the number of segments")[0];
 }
 
 // kDiv stands for the mean.

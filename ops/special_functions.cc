@@ -1,8 +1,11 @@
-// The error functions of math.h.
+// The error and gamma functions of math.h.
 
+#include <array>
+#include <cmath>
 #include <numbers>
 #include <string_view>
 
+#include "sluice/ops/arguments.h"
 #include "sluice/ops/elementwise.h"
 #include "sluice/ops/gradient_rules.h"
 #include "sluice/ops/math.h"
@@ -25,9 +28,102 @@ Value Complement(const Value& x) {
   return Select(x > (is_double ? 2 : 1.25), tail, 1 - Apply(ScalarOp::kErf, {x}));
 }
 
+OpDef WithoutGradient(OpDef def, const char* reason) {
+  def.no_gradient = reason;
+  return def;
+}
+
 Output ErfSlope(const Point& p) { return p.g * (2 * std::numbers::inv_sqrtpi) * Exp(-Square(p.x)); }
 
+// The functions below are worked out in float64, since they subtract numbers that are close.
+UnaryFormula InDoubles(Value (*formula)(const Value&)) {
+  return [formula](const Value& x) { return formula(Cast(x, DType::kFloat64)); };
+}
+
+// The x with erfc(x) = `tail`, which is in [0, 1]; `centre` is 1 - tail, without its rounding.
+// Winitzki's estimate is within 0.4%, and each of Newton's steps doubles the digits. In the tail
+// they work on the logarithm, which is nearly a parabola there.
+Value InverseComplement(const Value& centre, const Value& tail) {
+  constexpr double kA = 0.147;
+  const Value is_central = centre < 0.5;
+  const Value log =
+      Select(is_central, Apply(ScalarOp::kLog1p, {-centre * centre}), Log(tail * (2 - tail)));
+  const Value b = (2 / (std::numbers::pi * kA)) + (0.5 * log);
+  Value x = Sqrt(Sqrt((b * b) - (log / kA)) - b);
+  x = Select(centre < 1e-3, centre / (2 * std::numbers::inv_sqrtpi), x);
+  for (int step = 0; step < 3; ++step) {
+    const Value reached = Complement(x);
+    const Value excess =
+        Select(is_central, centre - Apply(ScalarOp::kErf, {x}), reached * Log(reached / tail));
+    x = x + (excess * Exp(x * x) / (2 * std::numbers::inv_sqrtpi));
+  }
+  return Select(Equal(tail, 0), HUGE_VAL, x);
+}
+
+Value InverseErf(const Value& x) {
+  const Value magnitude = InverseComplement(Abs(x), 1 - Abs(x));
+  return Select(x < 0, -magnitude, magnitude);
+}
+
+Value NormalQuantile(const Value& p) {
+  const Value magnitude =
+      std::numbers::sqrt2 * InverseComplement(Abs((2 * p) - 1), 2 * Min(p, 1 - p));
+  return Select(p < 0.5, -magnitude, magnitude);
+}
+
+// Stirling's series holds to the last digit from here on, and a recurrence gets there.
+constexpr int kShift = 10;
+constexpr std::array kBernoulli = {1. / 6,  -1. / 30,     1. / 42, -1. / 30,
+                                   5. / 66, -691. / 2730, 7. / 6};
+
+// The sum over k = 1, 2... of B(2k) / divisor(2k) / z^2k.
+Value BernoulliSeries(const Value& z, int (*divisor)(int)) {
+  const Value w = 1 / (z * z);
+  Value sum = ZerosOf(z);
+  for (int k = kBernoulli.size(); k > 0; --k)
+    sum = (sum + (kBernoulli[k - 1] / divisor(2 * k))) * w;
+  return sum;
+}
+
+// Pi times the distance to the nearest whole number, for the formulas that reflect a negative x.
+Value Phase(const Value& x) { return std::numbers::pi * (x - Apply(ScalarOp::kRound, {x})); }
+
+Value LogGamma(const Value& x) {
+  const Value positive = Select(x < 0, 1 - x, x);
+  const Value is_small = positive < kShift;
+  Value product = positive;
+  for (int i = 1; i < kShift; ++i) product = product * (positive + i);
+  const Value z = Select(is_small, positive + kShift, positive);
+  const Value series = z * BernoulliSeries(z, [](int n) { return n * (n - 1); });
+  const Value direct = ((z - 0.5) * Log(z)) - z + (0.5 * std::log(2 * std::numbers::pi)) + series -
+                       Select(is_small, Log(product), 0);
+  const Value reflected = Log(std::numbers::pi / Abs(Apply(ScalarOp::kSin, {Phase(x)}))) - direct;
+  return Select(Equal(Abs(x), HUGE_VAL), HUGE_VAL, Select(x < 0, reflected, direct));
+}
+
+Value Psi(const Value& x) {
+  const Value positive = Select(x < 0, 1 - x, x);
+  const Value z = positive + kShift;
+  Value direct = Log(z) - (0.5 / z) - BernoulliSeries(z, [](int n) { return n; });
+  for (int i = 0; i < kShift; ++i) direct = direct - (1 / (positive + i));
+  const Value phase = Phase(x);
+  const Value reflected =
+      direct - (std::numbers::pi * Apply(ScalarOp::kCos, {phase}) / Apply(ScalarOp::kSin, {phase}));
+  return Select(x > 0, direct, Select(Equal(phase, 0), NAN, reflected));
+}
+
 const internal::Registration kOps({
+    UnaryOp("Erfinv", kFloats, InDoubles(InverseErf), Chain([](const Point& p) {
+              return p.g * (0.5 / std::numbers::inv_sqrtpi) * Exp(Square(p.result));
+            })),
+    UnaryOp("Ndtri", kFloats, InDoubles(NormalQuantile), Chain([](const Point& p) {
+              return p.g * (std::numbers::sqrt2 / std::numbers::inv_sqrtpi) *
+                     Exp(0.5 * Square(p.result));
+            })),
+    UnaryOp("Lgamma", kFloats, InDoubles(LogGamma),
+            Chain([](const Point& p) { return p.g * Digamma(p.x); })),
+    WithoutGradient(UnaryOp("Digamma", kFloats, InDoubles(Psi), nullptr),
+                    "it needs Polygamma, which Sluice lacks"),
     UnaryOp("Erf", kFloats, Unary(ScalarOp::kErf), Chain(ErfSlope)),
     UnaryOp("Erfc", kFloats, Complement, Chain([](const Point& p) { return -ErfSlope(p); })),
 });
@@ -36,6 +132,22 @@ const internal::Registration kOps({
 }  // namespace sluice::ir
 
 namespace sluice {
+
+Output Erfinv(const Operand& x, std::string_view name) {
+  return AddOp("Erfinv", {x}, {}, name).output();
+}
+
+Output Ndtri(const Operand& x, std::string_view name) {
+  return AddOp("Ndtri", {x}, {}, name).output();
+}
+
+Output Lgamma(const Operand& x, std::string_view name) {
+  return AddOp("Lgamma", {x}, {}, name).output();
+}
+
+Output Digamma(const Operand& x, std::string_view name) {
+  return AddOp("Digamma", {x}, {}, name).output();
+}
 
 Output Erf(const Operand& x, std::string_view name) { return AddOp("Erf", {x}, {}, name).output(); }
 

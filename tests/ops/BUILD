@@ -7,6 +7,7 @@ sluice_test(
         "*.cc",
         "*.h",
     ]),
+    data = ["//docs"],
     deps = [
         "//:sluice",
         "//tests/support",

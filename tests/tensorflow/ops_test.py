@@ -9,6 +9,7 @@ refuse to build, and they leave out every attribute that the case does not name,
 
 import enum
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -18,7 +19,10 @@ from pathlib import Path
 os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
+import array_cases  # noqa: F401
+import math_cases  # noqa: F401
 import numpy as np
+import signal_cases  # noqa: F401
 import tensorflow as tf
 import window_gradient_cases  # noqa: F401
 from op_cases import BFLOAT16, CASES, Given, raw_op
@@ -33,6 +37,12 @@ DOUBLE_TOLERANCE = 1e-12
 WIDER = {
     **dict.fromkeys(["float16", "bfloat16"], "float32"),
     **dict.fromkeys(["int8", "int16", "uint8", "uint16", "uint32", "uint64"], "int64"),
+}
+
+
+# The ops that one node with plain inputs cannot show, as patterns, by the test that covers them.
+COVERED_ELSEWHERE = {
+    "tensorflow/ops_test.py": "Const|Placeholder|PartitionedCall",
 }
 
 
@@ -97,7 +107,9 @@ def set_attr(attr, value):
         attr.type = value.as_datatype_enum
     elif isinstance(value, list):
         attr.list.SetInParent()
-        attr.list.i.extend(value)
+        (attr.list.f if any(isinstance(v, float) for v in value) else attr.list.i).extend(value)
+    elif isinstance(value, tf.TensorShape):
+        attr.shape.CopyFrom(value.as_proto())
     elif isinstance(value, str):
         attr.s = value.encode()
     else:
@@ -227,16 +239,26 @@ def compare(case, results):
     return None
 
 
+def uncovered_ops():
+    """The registered ops that have no valid case here, and that no other test is named for."""
+    tests = Path(__file__).resolve().parents[1]
+    registered = re.findall(r"^\| `(\w+)` \|", (tests.parent / "docs/ops.md").read_text().split("## All ops")[1], re.MULTILINE)
+    named = "|".join(ops for test, ops in COVERED_ELSEWHERE.items() if (tests / test).exists())
+    tested = {case.op for case in CASES if case.error is None}
+    return [op for op in registered if op not in tested and not re.fullmatch(named, op)]
+
+
 def main(sluice, *only):
     cases = [case for case in CASES if not only or case.op in only]
     valid = [case for case in cases if case.error is None]
     invalid = [case for case in cases if case.error is not None]
+    outcomes = [("ops with no cases", " ".join(uncovered_ops()))]
     for case in valid:
         try:
             case.expected = expected_results(case)
-        except Exception as error:
-            error.add_note(f"TensorFlow could not run {case}")
-            raise
+        except (tf.errors.OpError, KeyError, TypeError, ValueError) as error:
+            outcomes.append((f"{case}", f"TensorFlow could not run it: {error}"[:400]))
+    valid = [case for case in valid if case.expected is not None]
     one_per_op = list({case.op: case for case in valid}.values())
 
     jobs = [(Form.FUNCTION, one_per_op)]
@@ -245,7 +267,7 @@ def main(sluice, *only):
         jobs += [(form, valid[start : start + CASES_PER_GRAPH]) for start in starts]
     jobs += [(form, [case]) for case in invalid for form in (Form.STATIC, Form.FED)]
 
-    outcomes = [
+    outcomes += [
         (f"{case}", None if tensorflow_refuses(case) else "TensorFlow accepts it")
         for case in invalid
     ]
