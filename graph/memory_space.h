@@ -2,6 +2,7 @@
 #define SLUICE_GRAPH_MEMORY_SPACE_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -18,6 +19,10 @@ class MemorySpace {
 
   // A block that is aligned to 256, and not null. Throws, giving the sizes, if there is no room.
   virtual std::shared_ptr<void> Allocate(std::size_t bytes) = 0;
+
+  // Grows whenever memory goes back to the driver. An address may then come to mean another block,
+  // and work that was recorded with it is stale.
+  virtual std::uint64_t generation() const = 0;
 
   // Copies from the host, to the host, and within the space. Each has finished when it returns.
   virtual void CopyIn(void* to, const void* from, std::size_t bytes) = 0;

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <complex>
 #include <cstdint>
-#include <limits>
 #include <memory>
 #include <type_traits>
 
@@ -122,8 +121,7 @@ struct Matmul {
 bool AddCublasMatmul(Steps& steps, const Array& a, const Array& b, const Array& output,
                      const Epilogue& epilogue) {
   const DType dtype = output.dtype;
-  if (kIntegers.contains(dtype) || a.shape[2] == 0 ||
-      output.shape[0] > std::numeric_limits<std::int32_t>::max() || !steps.gpu().cublas()) {
+  if (kIntegers.contains(dtype) || a.shape[2] == 0 || !steps.gpu().cublas()) {
     return false;
   }
   const bool is_tf32 = steps.allow_tf32() && dtype == DType::kFloat32;

@@ -7,7 +7,8 @@
 namespace sluice::cuda {
 
 // Adds (batch, m, k) times (batch, k, n), with the epilogue's bias and residual but not its clamp.
-// Returns false, having added nothing, if cuBLASLt is missing or does not take the case.
+// The batch is at most 65,535. Returns false, having added nothing, if cuBLASLt is missing or does
+// not take the case.
 bool AddCublasMatmul(Steps& steps, const Array& a, const Array& b, const Array& output,
                      const Epilogue& epilogue);
 

@@ -23,11 +23,14 @@ constexpr std::size_t kMostWorkspaceBytes = std::size_t{1} << 30U;
 constexpr std::int64_t kLargestInt = std::numeric_limits<int>::max();
 constexpr const char* kAction = "describe a convolution to cuDNN";
 
-// A handle serves one thread at a time, so each queue has its own.
+// A handle serves one thread at a time, so each queue has its own. Null if cuDNN does not support
+// the GPU.
 cudnnHandle_t HandleOf(Queue& queue) {
   if (queue.cudnn == nullptr) {
     cudnnHandle_t handle = nullptr;
-    Check(TheCudnn().cudnnCreate(&handle), "start cuDNN");
+    const cudnnStatus_t status = TheCudnn().cudnnCreate(&handle);
+    if (CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED) return nullptr;
+    Check(status, "start cuDNN");
     Check(TheCudnn().cudnnSetStream(handle, queue.stream), "give cuDNN a stream");
     queue.cudnn = handle;
   }
@@ -80,14 +83,18 @@ bool IsFft(cudnnConvolutionBwdFilterAlgo_t algorithm) {
 // Takes the first acceptable algorithm in the order of cuDNN's heuristic. Timing them would make
 // the choice, and so the results' last bits, vary from process to process.
 template <typename Candidate, typename Algorithm>
-bool Choose(const auto& list, const auto& measure, Algorithm& algorithm, std::size_t& bytes) {
+bool Choose(const auto& list, const auto& measure, cudnnMathType_t math, Algorithm& algorithm,
+            std::size_t& bytes) {
   std::array<Candidate, 16> candidates{};
   int count = 0;
   if (list(static_cast<int>(candidates.size()), &count, candidates.data()) !=
       CUDNN_STATUS_SUCCESS) {
     return false;
   }
-  return std::ranges::any_of(std::span(candidates).first(count), [&](const Candidate& candidate) {
+  // The list also ranks algorithms as they would be with other arithmetic, which says less.
+  const std::span listed = std::span(candidates).first(count);
+  std::ranges::stable_partition(listed, [&](const Candidate& one) { return one.mathType == math; });
+  return std::ranges::any_of(listed, [&](const Candidate& candidate) {
     algorithm = candidate.algo;
     return candidate.status == CUDNN_STATUS_SUCCESS &&
            candidate.determinism == CUDNN_DETERMINISTIC && !IsFft(algorithm) &&
@@ -107,7 +114,8 @@ std::shared_ptr<const CudnnConvolution> CudnnConvolution::Plan(const Steps& step
   plan->is_double_ = input.dtype == DType::kFloat64;
   if (!plan->Describe(std::move(slides), input, filters, steps.allow_tf32())) return nullptr;
   const std::shared_ptr<Queue> queue = steps.gpu().LeaseQueue();
-  return plan->ChooseAlgorithm(HandleOf(*queue)) ? plan : nullptr;
+  cudnnHandle_t handle = HandleOf(*queue);
+  return handle != nullptr && plan->ChooseAlgorithm(handle) ? plan : nullptr;
 }
 
 bool CudnnConvolution::Describe(Slides slides, const Array& input, const Array& filters,
@@ -145,9 +153,8 @@ bool CudnnConvolution::Describe(Slides slides, const Array& input, const Array& 
                                             static_cast<int>(input.shape.back() / per_group)),
         kAction);
   // The default allows TF32.
-  Check(cudnn.cudnnSetConvolutionMathType(
-            convolution_.get(), allow_tf32 || is_double_ ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH),
-        kAction);
+  math_ = allow_tf32 || is_double_ ? CUDNN_DEFAULT_MATH : CUDNN_FMA_MATH;
+  Check(cudnn.cudnnSetConvolutionMathType(convolution_.get(), math_), kAction);
   return input_ && output_;
 }
 
@@ -160,7 +167,8 @@ bool CudnnConvolution::ChooseAlgorithm(cudnnHandle_t handle) {
     };
     return Choose<cudnnConvolutionFwdAlgoPerf_t>(
         on_operands(cudnn.cudnnGetConvolutionForwardAlgorithm_v7),
-        on_operands(cudnn.cudnnGetConvolutionForwardWorkspaceSize), forward_, workspace_bytes_);
+        on_operands(cudnn.cudnnGetConvolutionForwardWorkspaceSize), math_, forward_,
+        workspace_bytes_);
   }
   const auto on_operands = [&](auto function) {
     return std::bind_front(function, handle, input_.get(), output_.get(), convolution_.get(),
@@ -168,7 +176,7 @@ bool CudnnConvolution::ChooseAlgorithm(cudnnHandle_t handle) {
   };
   return Choose<cudnnConvolutionBwdFilterAlgoPerf_t>(
       on_operands(cudnn.cudnnGetConvolutionBackwardFilterAlgorithm_v7),
-      on_operands(cudnn.cudnnGetConvolutionBackwardFilterWorkspaceSize), backward_,
+      on_operands(cudnn.cudnnGetConvolutionBackwardFilterWorkspaceSize), math_, backward_,
       workspace_bytes_);
 }
 

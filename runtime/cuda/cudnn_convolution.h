@@ -34,6 +34,7 @@ class CudnnConvolution : public std::enable_shared_from_this<CudnnConvolution> {
 
   Direction direction_ = kForward;
   bool is_double_ = false;
+  cudnnMathType_t math_ = CUDNN_FMA_MATH;
   std::shared_ptr<cudnnTensorStruct> input_;
   std::shared_ptr<cudnnFilterStruct> filters_;
   std::shared_ptr<cudnnConvolutionStruct> convolution_;

@@ -141,9 +141,29 @@ std::shared_ptr<void> Gpu::Allocate(std::size_t bytes) {
   return {reinterpret_cast<void*>(block), [this, block, bytes](void*) { Recycle(block, bytes); }};
 }
 
+std::shared_ptr<void> Gpu::AllocatePinned(std::size_t bytes) {
+  const Current current(*this);
+  void* block = nullptr;
+  const CUresult status = TheDriver().cuMemHostAlloc(&block, bytes, 0);
+  if (status == CUDA_ERROR_OUT_OF_MEMORY) {
+    throw internal::Failure(ErrorCode::kResourceExhausted, "out of memory: copies to and from ",
+                            name(), " need ", bytes, " bytes of pinned host memory");
+  }
+  Check(status, "pin host memory");
+  return {block, [this](void* pinned) {
+            ++generation_;
+            Quietly([&] { TheDriver().cuMemFreeHost(pinned); });
+          }};
+}
+
+void Gpu::Free(CUdeviceptr block) noexcept {
+  ++generation_;
+  Quietly([&] { TheDriver().cuMemFree(block); });
+}
+
 void Gpu::Recycle(CUdeviceptr block, std::size_t bytes) noexcept {
   if (bytes > kMostSpareBytes) {
-    Quietly([&] { TheDriver().cuMemFree(block); });
+    Free(block);
     return;
   }
   std::unique_lock lock(mutex_);
@@ -161,7 +181,7 @@ void Gpu::Trim() {
   const auto blocks = std::exchange(spare_, {});
   spare_bytes_ = 0;
   lock.unlock();
-  for (const auto& entry : blocks) Quietly([&] { TheDriver().cuMemFree(entry.second); });
+  for (const auto& entry : blocks) Free(entry.second);
 }
 
 void Gpu::CopyIn(void* to, const void* from, std::size_t bytes) {

@@ -1,7 +1,9 @@
 #ifndef SLUICE_RUNTIME_CUDA_GPU_H_
 #define SLUICE_RUNTIME_CUDA_GPU_H_
 
+#include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -49,9 +51,13 @@ class Gpu final : public internal::MemorySpace {
 
   std::string name() const override { return "GPU:" + std::to_string(ordinal_); }
   std::shared_ptr<void> Allocate(std::size_t bytes) override;
+  std::uint64_t generation() const override { return generation_; }
   void CopyIn(void* to, const void* from, std::size_t bytes) override;
   void CopyOut(void* to, const void* from, std::size_t bytes) override;
   void CopyWithin(void* to, const void* from, std::size_t bytes) override;
+
+  // Host memory that the GPU can reach by itself.
+  std::shared_ptr<void> AllocatePinned(std::size_t bytes);
 
   // Gives the blocks that are kept for reuse back to the driver.
   void Trim();
@@ -73,6 +79,7 @@ class Gpu final : public internal::MemorySpace {
   }
 
  private:
+  void Free(CUdeviceptr block) noexcept;
   void Recycle(CUdeviceptr block, std::size_t bytes) noexcept;
 
   int ordinal_;
@@ -84,6 +91,7 @@ class Gpu final : public internal::MemorySpace {
   CUcontext context_ = nullptr;
   cublasLtHandle_t cublas_ = nullptr;
 
+  std::atomic<std::uint64_t> generation_ = 0;
   std::mutex mutex_;
   // By size, freed blocks. The driver's own calls are slow, and freeing waits for the whole GPU.
   std::multimap<std::size_t, CUdeviceptr> spare_;

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "sluice/runtime/cuda/libraries.h"
@@ -23,8 +24,8 @@ class KernelLibrary {
   // body.
   const CUfunction& Request(const std::string& definition);
 
-  // Compiles all that has been requested, together, since each use of NVRTC has a high fixed cost.
-  // The GPU's context must be current.
+  // Compiles all that this thread has requested, together, since each use of NVRTC has a high fixed
+  // cost. The GPU's context must be current.
   void Compile();
 
  private:
@@ -33,7 +34,8 @@ class KernelLibrary {
   int architecture_;
   std::mutex mutex_;
   Kernels kernels_;
-  std::vector<Kernels::iterator> requested_;
+  // By thread, so that one thread's failure leaves no other with kernels that are missing.
+  std::map<std::thread::id, std::vector<Kernels::iterator>> requested_;
 };
 
 }  // namespace sluice::cuda

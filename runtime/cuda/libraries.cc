@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 
+#include <cstddef>
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -46,6 +48,38 @@ void Find(void* handle, const char* symbol, Function& function, std::string& pro
   if (function == nullptr) problem = dlerror();
 }
 
+// Opens `file` from the folder of the library that has `function`, or else as the loader would. The
+// library's own later attempt, by name alone, then finds it loaded. Returns why not, or "".
+template <typename Function>
+std::string OpenBeside(Function* function, const std::string& file) {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(function), &library);
+  const auto path = std::filesystem::path(library.dli_fname).replace_filename(file);
+  const bool is_open = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr ||
+                       dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
+  return is_open ? "" : dlerror();
+}
+
+// Opens what a library would open later, and returns its problem, or "".
+std::string Complete(const auto& /*library*/) { return ""; }
+
+std::string Complete(const Nvrtc& nvrtc) {
+  int major = 0;
+  int minor = 0;
+  nvrtc.nvrtcVersion(&major, &minor);
+  return OpenBeside(nvrtc.nvrtcVersion, Message("libnvrtc-builtins.so.", major, '.', minor));
+}
+
+// cuDNN ends the process if it cannot load one of its parts, or cuBLASLt of its own CUDA version.
+std::string Complete(const Cudnn& cudnn) {
+  if (!TheCublasLt().problem.empty()) return "it needs cuBLASLt";
+  for (const char* part : {"libcudnn_graph.so.9", "libcudnn_ops.so.9", "libcudnn_cnn.so.9"}) {
+    if (std::string problem = OpenBeside(cudnn.cudnnCreate, part); !problem.empty()) return problem;
+  }
+  const std::size_t major = cudnn.cudnnGetCudartVersion() / 1000;
+  return major == 13 ? "" : Message("the one found is for CUDA ", major, ", not 13");
+}
+
 [[noreturn]] void Fail(bool is_out_of_memory, const char* action, std::string_view cause) {
   throw internal::Failure(is_out_of_memory ? ErrorCode::kResourceExhausted : ErrorCode::kInternal,
                           "could not ", action, ": ", cause);
@@ -55,15 +89,16 @@ void Find(void* handle, const char* symbol, Function& function, std::string& pro
 
 // Never destroyed, so that tensors and Sessions with static lifetimes can still free what they
 // hold.
-#define SLUICE_DEFINE_LIBRARY(Library, file, FUNCTIONS) \
-  const Library& The##Library() {                       \
-    static const Library* const opened = [] {           \
-      Library library;                                  \
-      void* const handle = Open(file, library.problem); \
-      FUNCTIONS(SLUICE_FIND_FUNCTION)                   \
-      return new Library(library);                      \
-    }();                                                \
-    return *opened;                                     \
+#define SLUICE_DEFINE_LIBRARY(Library, file, FUNCTIONS)                 \
+  const Library& The##Library() {                                       \
+    static const Library* const opened = [] {                           \
+      Library library;                                                  \
+      void* const handle = Open(file, library.problem);                 \
+      FUNCTIONS(SLUICE_FIND_FUNCTION)                                   \
+      if (library.problem.empty()) library.problem = Complete(library); \
+      return new Library(library);                                      \
+    }();                                                                \
+    return *opened;                                                     \
   }
 
 SLUICE_DEFINE_LIBRARY(Driver, "libcuda.so.1", SLUICE_DRIVER_FUNCTIONS)

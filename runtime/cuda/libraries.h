@@ -34,7 +34,7 @@
   F(cublasLtMatmulPreferenceSetAttribute) F(cublasLtMatmulAlgoGetHeuristic) F(cublasLtMatmul)
 
 #define SLUICE_CUDNN_FUNCTIONS(F) \
-  F(cudnnCreate) F(cudnnSetStream) F(cudnnGetErrorString) F(cudnnCreateTensorDescriptor) \
+  F(cudnnGetCudartVersion) F(cudnnCreate) F(cudnnSetStream) F(cudnnGetErrorString) F(cudnnCreateTensorDescriptor) \
   F(cudnnDestroyTensorDescriptor) F(cudnnSetTensorNdDescriptor) F(cudnnCreateFilterDescriptor) \
   F(cudnnDestroyFilterDescriptor) F(cudnnSetFilterNdDescriptor) \
   F(cudnnCreateConvolutionDescriptor) F(cudnnDestroyConvolutionDescriptor) \

@@ -1,8 +1,10 @@
 #include "sluice/runtime/cuda/stream.h"
 
 #include <cstddef>
+#include <cstdlib>
 #include <functional>
 #include <memory>
+#include <string_view>
 
 #include "absl/cleanup/cleanup.h"
 #include "sluice/graph/message.h"
@@ -59,8 +61,12 @@ class CudaStream final : public internal::Stream {
   }
 
   std::unique_ptr<internal::Recording> Record(const std::function<void()>& queue) override {
+    const char* const setting = std::getenv("SLUICE_CUDA_GRAPHS");
+    if (setting != nullptr && std::string_view(setting) == "0") {
+      throw internal::Failure(ErrorCode::kFailedPrecondition, "CUDA graphs are turned off");
+    }
     const Driver& driver = TheDriver();
-    // In this mode, other threads may go on allocating and waiting.
+    // In this mode, other threads may go on allocating, and waiting for their own streams.
     Check(driver.cuStreamBeginCapture(queue_->stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL),
           "start recording a CUDA graph");
     CUgraph graph = nullptr;
@@ -78,17 +84,7 @@ class CudaStream final : public internal::Stream {
   }
 
   std::shared_ptr<void> AllocateStaging(std::size_t bytes) override {
-    const Gpu::Current current(*gpu_);
-    void* block = nullptr;
-    const CUresult status = TheDriver().cuMemHostAlloc(&block, bytes, 0);
-    if (status == CUDA_ERROR_OUT_OF_MEMORY) {
-      throw internal::Failure(ErrorCode::kResourceExhausted, "out of memory: copies to and from ",
-                              gpu_->name(), " need ", bytes, " bytes of pinned host memory");
-    }
-    Check(status, "pin host memory");
-    return {block, [gpu = gpu_](void* pinned) {
-              gpu->Quietly([&] { TheDriver().cuMemFreeHost(pinned); });
-            }};
+    return gpu_->AllocatePinned(bytes);
   }
 
  private:

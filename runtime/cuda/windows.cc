@@ -32,6 +32,13 @@ Numbers Windows(Slides slides) {
   return fields;
 }
 
+// A bound on the indices into two arrays, and on the positions of windows.
+std::int64_t Reach(const Slides& slides, const Array& a, const Array& b) {
+  std::int64_t reach = std::max(a.count(), b.count());
+  for (const Slide& slide : slides) reach = std::max(reach, slide.covered());
+  return reach;
+}
+
 Numbers Channels(const Array& input, const Array& filters) {
   const std::int64_t per_group = filters.shape.rbegin()[1];
   const std::int64_t groups = per_group == 0 ? 1 : input.shape.back() / per_group;
@@ -152,7 +159,7 @@ void AddConvolution(Steps& steps, const Slides& slides, const Array& input, cons
     steps.Call("Convolve", {TypeName(output.dtype)},
                epilogue.After({input.start, filters.start, output.start, output.count(),
                                Channels(input, filters), Windows(slides)}),
-               output.count(), std::max(input.count(), filters.count()));
+               output.count(), Reach(slides, input, filters));
     return;
   }
   Address weights;
@@ -197,7 +204,7 @@ void AddFilterGradient(Steps& steps, const Slides& slides, const Array& input,
   steps.Call("FilterGradient", {TypeName(output.dtype)},
              {input.start, gradient.start, sums.start, weights, parts, pixels,
               Channels(input, output), Windows(slides)},
-             sums.count(), std::max(input.count(), gradient.count()));
+             sums.count(), Reach(slides, input, gradient));
   AddLoop(steps, {.shape = {weights, parts},
                   .row_axes = 1,
                   .terms = {{Term::kLoad, {}, output.dtype, {0}},
@@ -210,7 +217,7 @@ void AddPooling(Steps& steps, Pooling::Kind kind, const Slides& slides, const Ar
                 const Array& output) {
   steps.Call("Pool", {TypeName(output.dtype), kind == Pooling::kMax ? "true" : "false"},
              {input.start, output.start, output.count(), output.shape.back(), Windows(slides)},
-             output.count(), input.count());
+             output.count(), Reach(slides, input, output));
 }
 
 void AddPoolingGradient(Steps& steps, Pooling::Kind kind, const Slides& slides,
@@ -218,7 +225,7 @@ void AddPoolingGradient(Steps& steps, Pooling::Kind kind, const Slides& slides,
   steps.Call("PoolGradient", {TypeName(output.dtype), kind == Pooling::kMax ? "true" : "false"},
              {gradient.start, input.start, output.start, output.count(), output.shape.back(),
               Windows(slides)},
-             output.count(), gradient.count());
+             output.count(), Reach(slides, gradient, output));
 }
 
 }  // namespace sluice::cuda

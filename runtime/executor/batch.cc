@@ -2,16 +2,22 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <functional>
 #include <memory>
 #include <vector>
+
+#include "sluice/graph/error.h"
+#include "sluice/graph/memory_space.h"
 
 namespace sluice::executor {
 namespace {
 
 // Enough for a few batch sizes, or for the two sets of tensors that a loop alternates between.
 constexpr std::size_t kLaunchesKept = 8;
+constexpr int kMostAttempts = 3;
+constexpr std::size_t kLeastStagingBytes = 4096;
 
 void Queue(const Batch& batch, const internal::Memory& memory, std::byte* staging) {
   for (const Batch::Step& step : batch.steps) {
@@ -23,6 +29,14 @@ void Queue(const Batch& batch, const internal::Memory& memory, std::byte* stagin
       memory.stream->Download(staging + step.staging_offset, memory.buffers[step.from], step.bytes);
     }
   }
+}
+
+// Another thread can spoil a recording. A fault of the work itself shows again when it is queued.
+std::unique_ptr<internal::Recording> TryToRecord(internal::Stream& stream,
+                                                 const std::function<void()>& queue) try {
+  return stream.Record(queue);
+} catch (const Error&) {
+  return nullptr;
 }
 
 }  // namespace
@@ -49,8 +63,11 @@ void Launcher::Run(const std::shared_ptr<const Batch>& batch, int position,
   }
   const auto queue = [&] { Queue(*batch, memory, staging); };
   const auto replay = [&] {
-    if (!launch->recording) launch->recording = lane.stream->Record(std::cref(queue));
-    launch->recording->Replay();
+    if (!launch->recording && launch->attempts < kMostAttempts) {
+      ++launch->attempts;
+      launch->recording = TryToRecord(*lane.stream, std::cref(queue));
+    }
+    launch->recording ? launch->recording->Replay() : queue();
   };
   launch != nullptr ? lane.stream->Run(std::cref(replay)) : lane.stream->Run(std::cref(queue));
   for (const Batch::Step& step : batch->steps) {
@@ -64,7 +81,8 @@ Launcher::Lane& Launcher::LaneFor(const Batch& batch) {
   if (!lane.stream) lane.stream = batch.device->NewStream();
   if (lane.staging_bytes < batch.staging_bytes) {
     // Pinning memory is slow, so sizes that creep up must not do it every time.
-    const std::size_t bytes = std::max(batch.staging_bytes, lane.staging_bytes / 2 * 3);
+    const std::size_t bytes =
+        std::max({batch.staging_bytes, lane.staging_bytes / 2 * 3, kLeastStagingBytes});
     lane.staging = lane.stream->AllocateStaging(bytes);
     lane.staging_bytes = bytes;
   }
@@ -73,6 +91,8 @@ Launcher::Lane& Launcher::LaneFor(const Batch& batch) {
 
 Launcher::Launch* Launcher::Recall(std::vector<Launch>& launches,
                                    const std::shared_ptr<const Batch>& batch) const {
+  const std::uint64_t generation = batch->device->space()->generation();
+  std::erase_if(launches, [&](const Launch& launch) { return launch.generation != generation; });
   const auto found = std::ranges::find_if(launches, [&](const Launch& launch) {
     return launch.batch == batch && launch.addresses == addresses_;
   });
@@ -81,7 +101,7 @@ Launcher::Launch* Launcher::Recall(std::vector<Launch>& launches,
     return &launches.front();
   }
   if (launches.size() == kLaunchesKept) launches.pop_back();
-  launches.insert(launches.begin(), {batch, addresses_});
+  launches.insert(launches.begin(), {batch, addresses_, generation});
   return nullptr;
 }
 

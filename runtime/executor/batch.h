@@ -2,6 +2,7 @@
 #define SLUICE_RUNTIME_EXECUTOR_BATCH_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <unordered_map>
 #include <vector>
@@ -46,7 +47,10 @@ class Launcher {
   struct Launch {
     std::shared_ptr<const Batch> batch;
     std::vector<void*> addresses;
+    // That of the GPU's memory.
+    std::uint64_t generation = 0;
     std::unique_ptr<internal::Recording> recording;
+    int attempts = 0;
   };
   struct Lane {
     std::unique_ptr<internal::Stream> stream;

@@ -3,6 +3,17 @@
 
 namespace sluice {
 
+template <typename T>
+T MultiplyAdd(T a, T b, T sum) {
+  if constexpr (std::same_as<T, float>) {
+    return ::fmaf(a, b, sum);
+  } else if constexpr (std::same_as<T, double>) {
+    return ::fma(a, b, sum);
+  } else {
+    return formulas::kAdd(sum, formulas::kMul(a, b));
+  }
+}
+
 // What prim::Epilogue does to element `i`. The bounds are the bits of floats.
 template <typename T, typename I>
 T Finish(T x, I i, I channel, const T* bias, const T* residual, long long lower, long long upper) {
@@ -31,7 +42,7 @@ void Matmul(const T* a, const T* b, T* output, I count, I rows, I depth, I colum
   b += batch * in_b.batch + column * in_b.column;
   T sum = 0;
   for (I k = 0; k < depth; ++k) {
-    sum = formulas::kAdd(sum, formulas::kMul(a[k * in_a.column], b[k * in_b.row]));
+    sum = MultiplyAdd(a[k * in_a.column], b[k * in_b.row], sum);
   }
   output[i] = Finish(sum, i, column, bias, residual, lower, upper);
 }
@@ -132,7 +143,7 @@ void Convolve(const T* input, const T* weights, T* output, I count, Channels<I> 
   windows.ForEachTap(i / channels.filters, [&](I pixel, I tap) {
     for (I c = 0; c < channels.inputs_per_group; ++c) {
       const T weight = weights[(tap * channels.inputs_per_group + c) * channels.filters + filter];
-      sum = formulas::kAdd(sum, formulas::kMul(input[pixel * channels.inputs + c], weight));
+      sum = MultiplyAdd(input[pixel * channels.inputs + c], weight, sum);
     }
   });
   output[i] = Finish(sum, i, filter, bias, residual, lower, upper);
@@ -151,7 +162,7 @@ void FilterGradient(const T* input, const T* gradient, T* sums, I weights, I par
   for (I pixel = i / weights; pixel < pixels; pixel += parts) {
     const I source = windows.Under(pixel, tap);
     if (source < 0) continue;
-    sum += input[source * channels.inputs] * gradient[pixel * channels.filters + filter];
+    sum = MultiplyAdd(input[source * channels.inputs], gradient[pixel * channels.filters + filter], sum);
   }
   sums[i] = sum;
 }
