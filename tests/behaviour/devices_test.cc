@@ -31,5 +31,21 @@ TEST_CASE("A node that asks for a missing device runs on the CPU, unless placeme
                       {"'x'", "GPU:99", "the devices are CPU:0"});
 }
 
+TEST_CASE("Without a GPU everything runs on the CPU, and asking for one says what is missing") {
+  const DeviceInfo gpu = ListDevices().at(1);
+  if (gpu.problem.empty()) SKIP("this machine has a GPU");
+  const Graph g;
+  const Variable a(g, {{11, 12, 13}, {14, 15, 16}});
+  const Variable b(g, {2, 4, 6});
+  const Scope device = g.OnDevice("GPU:0");
+  const Session session(g);
+  session.Run(GlobalVariablesInitializer(g));
+  const PreparedCall call = session.Prepare({.fetches = {a * b}});
+  CHECK(call()[0] == Tensor({{22, 48, 78}, {28, 60, 96}}));
+  for (const NodePlacement& entry : call.placement()) CHECK(entry.device == "CPU:0");
+  CHECK(call.placement().back().reason == "asked for /device:GPU:0, which is not available");
+  testing::CheckFails([&] { Session(g, {.device = "GPU"}); }, {"no device 'GPU'", gpu.problem});
+}
+
 }  // namespace
 }  // namespace sluice

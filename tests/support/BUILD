@@ -11,3 +11,10 @@ sluice_library(
         "@deps//:catch2",
     ],
 )
+
+sluice_library(
+    name = "scratch_folder",
+    testonly = True,
+    hdrs = ["scratch_folder.h"],
+    visibility = ["//tests:__subpackages__"],
+)

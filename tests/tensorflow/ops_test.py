@@ -1,6 +1,6 @@
 """Runs each case of op_cases.py through Sluice and through TensorFlow, and compares the results.
 
-usage: ops_test.py SLUICE [OP...]
+usage: ops_test.py SLUICE [--gpu] [OP...]
 
 A case runs in several forms, because what is known of the inputs decides the path that it takes
 through the compiler. Graphs are written node by node, so that they can hold what TensorFlow would
@@ -47,6 +47,7 @@ COVERED_ELSEWHERE = {
 
 
 class Form(enum.Enum):
+    GPU = "as STATIC, with every node on a GPU; the only form with --gpu, and not run without"
     STATIC = "placeholders of known shapes; constant axes and sizes"
     OPEN = "placeholders with open dimensions; constant axes and sizes"
     FED = "placeholders of unknown rank, for axes and sizes too"
@@ -126,7 +127,8 @@ class Batch:
         self.flags = []
 
     def node(self, op, inputs=()):
-        return self.graph.node.add(name=f"n{len(self.graph.node)}", op=op, input=inputs)
+        name, device = f"n{len(self.graph.node)}", "/GPU:0" if self.form == Form.GPU else ""
+        return self.graph.node.add(name=name, op=op, input=inputs, device=device)
 
     def source(self, value):
         array = array_of(value)
@@ -187,6 +189,7 @@ class Batch:
         model = self.folder / "graph.pb"
         model.write_bytes(self.graph.SerializeToString())
         command = [sluice, "run", model, "--out", self.folder, *self.flags]
+        command += ["--device", "gpu"] if self.form == Form.GPU else []
         return subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
 
 
@@ -249,6 +252,7 @@ def uncovered_ops():
 
 
 def main(sluice, *only):
+    on_gpu, only = "--gpu" in only, set(only) - {"--gpu"}
     cases = [case for case in CASES if not only or case.op in only]
     valid = [case for case in cases if case.error is None]
     invalid = [case for case in cases if case.error is not None]
@@ -266,6 +270,8 @@ def main(sluice, *only):
         starts = range(0, len(valid), CASES_PER_GRAPH)
         jobs += [(form, valid[start : start + CASES_PER_GRAPH]) for start in starts]
     jobs += [(form, [case]) for case in invalid for form in (Form.STATIC, Form.FED)]
+    if on_gpu:
+        jobs = [(Form.GPU, batch) for form, batch in jobs if form == Form.STATIC]
 
     outcomes += [
         (f"{case}", None if tensorflow_refuses(case) else "TensorFlow accepts it")

@@ -25,6 +25,7 @@ sluice_library(
     visibility = ["//tools:__pkg__"],
     deps = [
         ":commands",
+        "@deps//:abseil",
         "@deps//:cli11",
     ],
     alwayslink = True,

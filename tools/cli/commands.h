@@ -30,6 +30,8 @@ struct Flags {
   bool freeze = false;
   int threads = 0;
   std::string device;
+  bool tf32 = false;
+  bool log_placement = false;
   double seconds = 1;
   bool json = false;
   bool profile = false;
@@ -57,6 +59,7 @@ void Run(const Flags& flags, std::ostream& out);
 void Bench(const Flags& flags, std::ostream& out);
 void Inspect(const Flags& flags, std::ostream& out);
 void Convert(const Flags& flags, std::ostream& out);
+void Devices(const Flags& flags, std::ostream& out);
 
 }  // namespace sluice::cli
 

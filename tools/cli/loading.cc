@@ -1,5 +1,6 @@
 #include "sluice/tools/cli/loading.h"
 
+#include <iostream>
 #include <map>
 #include <ranges>
 #include <string>
@@ -12,6 +13,8 @@ namespace sluice::cli {
 Model LoadModel(const Flags& flags) {
   const SessionOptions session{.threads = flags.threads,
                                .device = absl::AsciiStrToUpper(flags.device),
+                               .placement_log = flags.log_placement ? &std::cerr : nullptr,
+                               .allow_tf32 = flags.tf32,
                                .readable_paths = {flags.readable.begin(), flags.readable.end()},
                                .writable_paths = {flags.writable.begin(), flags.writable.end()}};
   Model model(flags.model,

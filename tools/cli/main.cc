@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "sluice/tools/cli/commands.h"
 
 namespace {
@@ -73,7 +74,15 @@ void AddRunFlags(CLI::App& command, Flags& flags) {
       ->check(CLI::Range(0, kMostThreads).description(""))
       ->type_name("N");
   command.add_option("--device", flags.device, "Where to run nodes that ask for no device")
-      ->check(CLI::IsMember({"cpu", "gpu"}, CLI::ignore_case));
+      ->type_name("cpu|gpu|gpu:N")
+      ->check([](const std::string& device) {
+        const std::string kind = absl::AsciiStrToLower(device.substr(0, device.find(':')));
+        return kind == "cpu" || kind == "gpu" ? "" : "'" + device + "' is not cpu, gpu or gpu:N";
+      });
+  command.add_flag("--tf32", flags.tf32,
+                   "Let a GPU round the operands of float32 products to TF32");
+  command.add_flag("--log-placement", flags.log_placement,
+                   "Print each node's device, and why, to standard error");
 }
 
 void AddShowFlags(CLI::App& command, Flags& flags) {
@@ -123,10 +132,12 @@ int Main(int argc, char** argv) {
       "--freeze", flags.freeze, "Keep what the fetches need, with variables as constants");
   for (const char* name : {"--fetch", "--signature"}) convert->get_option(name)->needs(freeze);
 
+  CLI::App* devices = app.add_subcommand("devices", "List the devices, and why any cannot be used");
+
   try {
     app.parse(argc, argv);
     if (app.get_subcommands().empty())
-      throw CLI::RequiredError("run, bench, inspect, convert or show");
+      throw CLI::RequiredError("run, bench, inspect, convert, show or devices");
     if (!std::isfinite(flags.seconds) || flags.seconds < 0) {
       throw CLI::ValidationError("--seconds", "it must be a finite number, 0 or more");
     }
@@ -139,6 +150,7 @@ int Main(int argc, char** argv) {
   const auto command = run->parsed()       ? sluice::cli::Run
                        : bench->parsed()   ? sluice::cli::Bench
                        : show->parsed()    ? sluice::cli::Show
+                       : devices->parsed() ? sluice::cli::Devices
                        : convert->parsed() ? sluice::cli::Convert
                                            : sluice::cli::Inspect;
   command(flags, std::cout);
