@@ -35,6 +35,7 @@ sluice_binary(
         ":samples",
         "//examples:digits",
         "//examples:gradients",
+        "//examples:devices",
         "//examples:sessions",
         "//examples:variables",
     ]

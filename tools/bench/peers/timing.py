@@ -24,7 +24,9 @@ class Unsupported(Exception):
 
 
 class Case:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, on_gpu: bool) -> None:
+        # On a GPU, a step includes copying the feeds from the host and the fetches to it.
+        self.on_gpu = on_gpu
         self.spec = json.loads((folder / "case.json").read_text())
         self.model: Path = folder / self.spec["model"]
         self.feeds = {name: np.load(folder / file) for name, file in self.spec["feeds"].items()}
@@ -43,9 +45,11 @@ def micros_per_step(step: Step, count: int) -> float:
     return (perf_counter() - begin) * 1e6 / count
 
 
-def measure(build: Builder, folder: Path, threads: int, seconds: float) -> dict[str, float]:
+def measure(
+    build: Builder, folder: Path, threads: int, seconds: float, on_gpu: bool
+) -> dict[str, float]:
     start = perf_counter()
-    case = Case(folder)
+    case = Case(folder, on_gpu)
     if case.model.suffix != ".pb" or case.spec.get("checkpoint"):
         raise Unsupported("only a binary GraphDef without a checkpoint can be read")
     step = build(case, threads)
@@ -80,7 +84,9 @@ def main(variants: Mapping[str, Builder]) -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seconds", type=float, default=1)
     parser.add_argument("--variant", choices=list(variants), help="default: the fastest of all")
+    parser.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="for torch and jax")
     args = parser.parse_args()
+    on_gpu = args.device == "gpu"
     # Keep freed memory, as tuning guides advise.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(-4, 0)  # M_MMAP_MAX
@@ -88,7 +94,7 @@ def main(variants: Mapping[str, Builder]) -> None:
     results, reasons = [], []
     for name in [args.variant] if args.variant else variants:
         try:
-            results.append(measure(variants[name], args.case, args.threads, args.seconds))
+            results.append(measure(variants[name], args.case, args.threads, args.seconds, on_gpu))
             print(f"{name}: {results[-1]}", flush=True)
         except Unsupported as reason:
             reasons.append(" ".join(str(reason).split()))

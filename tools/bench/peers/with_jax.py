@@ -12,7 +12,6 @@ from jax import Array, lax
 from graphdef import Attrs, Graph, Ops, Update, strided_slice, unpadded
 from timing import Case, Step, Unsupported, main
 
-jax.config.update("jax_platforms", "cpu")
 jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
@@ -168,9 +167,13 @@ def trainer(
 def build(case: Case, threads: int) -> Step:
     os.environ["PJRT_NPROC"] = str(threads)  # Both are read when the first array is made.
     os.environ.setdefault("XLA_FLAGS", "--xla_cpu_prefer_vector_width=512")
+    jax.config.update("jax_platforms", "cuda" if case.on_gpu else "cpu")
+    if case.on_gpu:
+        jax.config.update("jax_default_matmul_precision", "highest")  # The default is TF32.
     graph = Graph(case)
     evaluate = partial(graph.evaluate, OPS)
-    feeds = {name: jnp.array(array) for name, array in case.feeds.items()}
+    # A jitted function copies NumPy arrays to the GPU on every call.
+    feeds = {name: x if case.on_gpu else jnp.array(x) for name, x in case.feeds.items()}
     if case.trains:
         return trainer(graph, evaluate, feeds, *case.fetches)
     forward, arrays = (
@@ -186,5 +189,10 @@ def build(case: Case, threads: int) -> Step:
     return step
 
 
+def build_and_fetch(case: Case, threads: int) -> Step:
+    step = build(case, threads)
+    return (lambda: jax.device_get(step())) if case.on_gpu else step
+
+
 if __name__ == "__main__":
-    main({"jit": build})
+    main({"jit": build_and_fetch})

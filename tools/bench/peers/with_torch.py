@@ -156,15 +156,31 @@ def optimisers(graph: Graph, variables: dict[str, Tensor]) -> list[torch.optim.O
             xs, rate, momentum, fused=True
         ),
         "Adagrad": lambda xs, sparse, slot, rate: torch.optim.Adagrad(
-            xs, rate, 0, 0, slot, 0, fused=not sparse
+            xs, rate, 0, 0, slot, 0, fused=not sparse and not xs[0].is_cuda
         ),
     }
     return [makers[rule](xs, *settings) for (rule, *settings), xs in groups.items()]
 
 
+def with_copies(case: Case, inputs: tuple[Tensor, ...], step: Step) -> Step:
+    """`step`, from feeds on the host to fetches on the host. The first `inputs` are the feeds."""
+    feeds = [torch.from_numpy(array) for array in case.feeds.values()]
+
+    def whole_step() -> list[Tensor]:
+        torch.compiler.cudagraph_mark_step_begin()
+        for on_gpu, on_host in zip(inputs, feeds, strict=False):
+            on_gpu.copy_(on_host, non_blocking=True)
+        return [output.cpu() for output in step()]
+
+    return whole_step
+
+
 def build(case: Case, threads: int, mode: str) -> Step:
     torch.set_num_threads(threads)
     torch.set_grad_enabled(case.trains)
+    torch.set_default_device("cuda" if case.on_gpu else "cpu")
+    torch.backends.cudnn.allow_tf32 = False  # It is off already for matmuls.
+    torch.backends.cudnn.benchmark = True
     graph, ops = Graph(case), {op: partial(apply, op) for op in (*POINTWISE, *SPATIAL, *OTHER)}
     variables = {name: tensor(graph.constant(name)).requires_grad_() for name in graph.updates}
     given = {name: torch.tensor(array) for name, array in case.feeds.items()} | variables
@@ -184,6 +200,7 @@ def build(case: Case, threads: int, mode: str) -> Step:
         )
 
     module = make_fx(interpret, pre_dispatch=True)(*inputs).eval()
+    torch.set_default_device(None)  # While one is set, every call goes through Python.
     if mode == "script":
         script = torch.jit.trace(module, inputs, check_trace=False)
         forward = (script if case.trains else torch.jit.optimize_for_inference(script)).forward
@@ -195,11 +212,13 @@ def build(case: Case, threads: int, mode: str) -> Step:
             inductor.cpp.vec_isa_ok = True
         inductor.cpp.use_decompose_tanh = True
         inductor.freezing = not case.trains  # As an option of torch.compile it would come too late.
-        forward = torch.compile(module, dynamic=False, options={"cpp_wrapper": True})
+        options = {"triton.cudagraphs": True} if case.on_gpu else {"cpp_wrapper": True}
+        forward = torch.compile(module, dynamic=False, options=options)
     else:
         forward = module.forward
+    finish = partial(with_copies, case, inputs) if case.on_gpu else lambda step: step
     if not case.trains:
-        return partial(forward, *inputs)
+        return finish(partial(forward, *inputs))
     updaters = optimisers(graph, variables)
 
     def step() -> list[Tensor]:
@@ -211,7 +230,7 @@ def build(case: Case, threads: int, mode: str) -> Step:
             variable.grad = None
         return [loss.detach()]
 
-    return step
+    return finish(step)
 
 
 if __name__ == "__main__":
