@@ -169,7 +169,6 @@ edge [fontname="Helvetica", fontsize=8, color="#77808d", fontcolor="#5b6472", ar
     const Vertex& vertex = diagram_->vertices[number];
     std::vector<std::string> lines = {vertex.label};
     if (vertex.op != vertex.label) lines.push_back(vertex.op);
-    if (!vertex.note.empty()) lines.push_back(vertex.note);
     if (!vertex.device.empty()) lines.push_back(vertex.device);
     std::size_t notes = 0;
     for (const Input& input : vertex.inputs) {
@@ -177,6 +176,7 @@ edge [fontname="Helvetica", fontsize=8, color="#77808d", fontcolor="#5b6472", ar
       if (input.kind != Input::kData || source.host < 0 || shown_[input.from]) continue;
       if (++notes <= kMostNotes + 1) lines.push_back(notes <= kMostNotes ? source.note : "…");
     }
+    if (notes == 0 && !vertex.note.empty()) lines.push_back(vertex.note);
     const bool is_lacking = vertex.node != nullptr && vertex.node->def == nullptr;
     WriteShape(absl::StrCat("n", number), std::move(lines), vertex.kind.colour, vertex.seconds,
                absl::StrCat(number == focus_ ? ", penwidth=3" : "",

@@ -1,9 +1,11 @@
 #include "sluice/graph/view/parts.h"
 
 #include <algorithm>
+#include <string>
 #include <string_view>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -80,6 +82,19 @@ std::vector<Part> FindParts(std::span<const Node* const> nodes) {
     for (const Edge& input : node.inputs) visit(facts[input.node]);
     for (const Node* input : node.control_inputs) visit(facts[input]);
   };
+  // Gradients swap a branch, a loop or a call for one in their own scope, and a saved graph has an
+  // IdentityN of that in its place. It is still the model's.
+  absl::flat_hash_set<const Node*> swapped_in;
+  for (const Node* node : nodes) {
+    if (node->op != "IdentityN" || InGradientScope(*node)) continue;
+    for (const Edge& input : node->inputs) {
+      const std::string& op = input.node->op;
+      if (op.ends_with("If") || op.ends_with("Case") || op.ends_with("While") ||
+          op.ends_with("Call")) {
+        swapped_in.insert(input.node);
+      }
+    }
+  }
   for (const Node* node : nodes) {
     Parts inputs = 0;
     bool depends_on_feed = node->op == "Placeholder";
@@ -87,7 +102,8 @@ std::vector<Part> FindParts(std::span<const Node* const> nodes) {
       inputs |= Only(input.part);
       depends_on_feed |= input.depends_on_feed;
     });
-    facts[node] = {FromItselfAndInputs(*node, inputs), depends_on_feed};
+    facts[node] = {swapped_in.contains(node) ? Part::kModel : FromItselfAndInputs(*node, inputs),
+                   depends_on_feed};
   }
   std::vector<Part> parts(nodes.size());
   for (std::size_t i = nodes.size(); i-- > 0;) {
