@@ -153,11 +153,18 @@ def check(build, kept, folder):
     loaded = tf.saved_model.load(folder / "model")
     outputs = loaded.signatures["serving_default"](**{k: tf.constant(v) for k, v in feeds.items()})
     outputs = {name: output.numpy() for name, output in outputs.items()}
+    report = json.loads(call(SLUICE, "inspect", folder / "model", "--json"))
+    signature = report["signatures"]["serving_default"]
     if kept:
-        report = json.loads(call(SLUICE, "inspect", folder / "model", "--json"))
-        write_case(folder, report["signatures"]["serving_default"], feeds, outputs)
+        write_case(folder, signature, feeds, outputs)
     got = run(folder / "model", feeds, list(outputs), "--signature=serving_default")
     assert_same(got, outputs.values(), TOLERANCE)
+
+    if not any("HashTable" in op["name"] for op in report["ops"]):
+        call(SLUICE, "convert", folder / "model", "--freeze", "-o", folder / "frozen.pb")
+        fed = {row["note"]: feeds[row["name"]] for row in signature["inputs"]}
+        frozen = run(folder / "frozen.pb", fed, [row["note"] for row in signature["outputs"]])
+        assert_same(frozen, outputs.values(), TOLERANCE)
 
 
 if __name__ == "__main__":
