@@ -42,7 +42,7 @@ OpDef Forwarding(std::string name, void (*gradient)(Backprop&)) {
 }
 
 const internal::Registration kOps({
-    {.name = "NoOp", .expand = Forward, .infer = InferForward},
+    {.name = "NoOp", .expand = Forward, .infer = InferForward, .gradient = ZeroGradient},
     {.name = "Identity",
      .inputs = {"input: ref T"},
      .outputs = {"output: T"},

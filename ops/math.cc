@@ -38,10 +38,17 @@ void SignGradient(Backprop& op) {
   op.Give(0, DivNoNan(across, Complex(2 * Abs(x), 0)));
 }
 
+// Whether TensorFlow's gradient op takes the conjugate of a complex result, or leaves it to its
+// user.
+bool Conjugates(std::string_view gradient_op) {
+  return gradient_op != "TanhGrad" && gradient_op != "SigmoidGrad";
+}
+
 // The rule of a function whose gradient TensorFlow has an op for, which takes the result.
 internal::Rule FromResult(const char* gradient_op) {
   return [gradient_op](Backprop& op) {
-    op.Give(0, AddOp(gradient_op, {op.output(), op.gradient()}).output());
+    const Output y = Conjugates(gradient_op) ? op.output() : Conjugated(op.output());
+    op.Give(0, AddOp(gradient_op, {y, op.gradient()}).output());
   };
 }
 
@@ -53,15 +60,18 @@ OpDef GradientOp(const char* name, Value (*formula)(const Value& y, const Value&
           .inputs = {"y: T", "dy: T"},
           .outputs = {"z: T"},
           .attrs = {{"T", kInexact}},
-          .expand = [formula](Expansion& op) -> Values {
+          .expand = [name, formula](Expansion& op) -> Values {
             const Values inputs = WithSameShape(op.inputs(), "the inputs");
-            const Value y = Conjugate(Widen(inputs[0]));
+            const Value y = Widen(Conjugates(name) ? Conjugate(inputs[0]) : inputs[0]);
             return {Cast(formula(y, Widen(inputs[1])), inputs[0].dtype())};
           },
           .gradient =
               [name, curvature](Backprop& op) {
                 const Output y = Conjugated(op.input(0));
-                if (op.wants(0)) op.Give(0, Conjugated(op.gradient()) * op.input(1) * curvature(y));
+                if (op.wants(0)) {
+                  const Output product = Conjugated(op.gradient()) * op.input(1);
+                  op.Give(0, (Conjugates(name) ? product : Conjugated(product)) * curvature(y));
+                }
                 if (op.wants(1)) op.Give(1, AddOp(name, {y, op.gradient()}).output());
               }};
 }

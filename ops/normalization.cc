@@ -139,13 +139,15 @@ std::vector<Output> BatchNormFormula(const Backprop& op, const std::vector<Outpu
 }
 
 void BatchNormGradient(Backprop& op) {
-  bool needs_statistics = !op.attr<bool>("is_training") && (op.wants(3) || op.wants(4));
-  for (int i = 1; i < 5; ++i) needs_statistics |= op.arriving(i).has_value();
-  if (needs_statistics) {
+  const bool training = op.attr<bool>("is_training");
+  // TensorFlow's op leaves the statistics out, and in inference its CPU takes only channels last.
+  bool op_serves = training || (!op.wants(3) && !op.wants(4) &&
+                                op.attr<std::string>("data_format").ends_with('C'));
+  for (int i = 1; i < 5; ++i) op_serves &= !op.arriving(i);
+  if (!op_serves) {
     internal::DifferentiateFormula(op, [&](const auto& in) { return BatchNormFormula(op, in); });
     return;
   }
-  const bool training = op.attr<bool>("is_training");
   const Operation gradients =
       AddOp("FusedBatchNormGradV3",
             {op.gradient(), op.input(0), op.input(1), training ? op.output(3) : op.input(3),

@@ -174,13 +174,16 @@ void ProdGradient(Backprop& op) {
   op.Give(0, Select(Equal(segments.Spread(segments.Sum(zeros)), zeros), others, 0));
 }
 
+// A value that is too large picks the zero that is put after each row of counts.
 void BincountGradient(Backprop& op) {
-  const Output values = Cast(op.input(0), DType::kInt32);
-  const bool by_row = op.output().shape().rank() == 2;
-  const Output padded =
-      by_row ? Pad(op.gradient(), {{0, 0}, {0, 1}}) : Pad(op.gradient(), {{0, 1}});
-  const Output bins = Minimum(values, Cast(op.input(1), DType::kInt32));
-  op.Give(2, Gather(padded, bins, {.axis = by_row ? 1 : 0, .batch_dims = by_row ? 1 : 0}));
+  const Output shape = ShapeVector(op.output());
+  const Output rows = ReduceProd(shape[Slice{.end = -1}]);
+  const Output counts = Pad(Reshape(op.gradient(), Stack({rows, shape[-1]})), {{0, 0}, {0, 1}});
+  const Output values = Reshape(Cast(op.input(0), DType::kInt32), Stack({rows, -1}));
+  const Output picked = Gather(counts, Minimum(values, shape[-1]), {.axis = 1, .batch_dims = 1});
+  // The weights may be empty, which stands for ones.
+  const Output used = Reshape(picked, {-1})[Slice{.end = NumElements(op.input(2))}];
+  op.Give(2, Reshape(used, ShapeVector(op.input(2))));
 }
 
 OpDef Unsorted(std::string name, DTypeSet dtypes, ScalarOp combine, internal::Rule gradient) {

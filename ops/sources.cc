@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "sluice/graph/message.h"
+#include "sluice/ops/backprop.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/registration.h"
 
@@ -40,17 +41,22 @@ void InferPlaceholder(Node& node) {
 }
 
 const internal::Registration kOps({
-    {.name = "Const", .outputs = {"output: dtype"}, .expand = ExpandConst},
+    {.name = "Const",
+     .outputs = {"output: dtype"},
+     .expand = ExpandConst,
+     .gradient = ZeroGradient},
     {.name = "Placeholder",
      .outputs = {"output: dtype"},
      .attrs = {{"shape", Shape::Unknown()}},
      .expand = ExpandPlaceholder,
-     .infer = InferPlaceholder},
+     .infer = InferPlaceholder,
+     .gradient = ZeroGradient},
     {.name = "PlaceholderWithDefault",
      .inputs = {"input: dtype"},
      .outputs = {"output: dtype"},
      .expand = [](ir::Expansion& op) { return op.inputs(); },
-     .infer = InferPlaceholder},
+     .infer = InferPlaceholder,
+     .gradient = PassGradient},
 });
 
 }  // namespace

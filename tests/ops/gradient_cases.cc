@@ -61,7 +61,7 @@ std::vector<GradientCase> Reductions() {
     }
   }
   for (const Text kind : {"Sum", "Prod", "Max", "Min"}) {
-    cases.push_back({Op("UnsortedSegment" + kind, {Tensor{{3, 0, 0}, {-1, 3, 1}}, 5}), {kBlock}});
+    cases.push_back({Op("UnsortedSegment" + kind, {Tensor{{2, 0, 0}, {-1, 2, 1}}, 3}), {kBlock}});
     cases.push_back({Op("Segment" + kind, {Ints{0, 2, 2}}), {kMatrix}});
   }
   return cases;
@@ -122,6 +122,7 @@ const GradientCases kOthers({
     {Op("Mul"), {{{0, 4}}, {{4}}}},
     {[](Xs x) { return x[0] * x[0]; }, {kVector}},
     {[](Xs x) { return Pow(x[0], 3) + Pow(x[0], 1) + Pow(x[0], 0); }, {kVector}},
+    {[](Xs x) { return PlaceholderWithDefault(x[0]); }, {kVector}},
     {Op("AddN"), {kVector, kVector, kVector}},
     {Op("IdentityN", {}, {}, 1), {kVector, kMatrix}},
     {Op("ClipByValue"), {kMatrix, {{}, -1.5, -1}, {{3, 4}, 0, 1}}},
@@ -134,7 +135,7 @@ const GradientCases kOthers({
     {Op("Cast", {}, {{"DstT", DType::kFloat64}}), {kPlane}},
     {[](Xs x) { return Select(Tensor{{true}, {false}, {true}}, x[0], x[1]); }, {kScalar, {{4}}}},
     {[](Xs x) { return AddOp("Select", {{true, false, true}, x[0], x[1]}).output(); }, {kMatrix, kMatrix}},
-    {Op("BatchMatMulV3", {}, {{"Tout", DType::kFloat64}}), {kBlock, {{4, 2}, -2, 2, DType::kFloat32}}},
+    {Op("BatchMatMulV3", {}, {{"Tout", DType::kFloat64}}), {kBlock, {{4, 2}, -2, 2, DType::kFloat32}}, true, std::nullopt},
     {Op("BiasAdd"), {kBlock, {{4}}}},
     {Op("BiasAddV1"), {kMatrix, {{4}}}},
     {Op("BiasAdd", {}, {{"data_format", Text("NCHW")}}), {kBlock, {{3}}}},

@@ -2,7 +2,9 @@
 #ifndef SLUICE_TESTS_OPS_GRADIENT_CASES_H_
 #define SLUICE_TESTS_OPS_GRADIENT_CASES_H_
 
+#include <cstdint>
 #include <functional>
+#include <optional>
 #include <source_location>
 #include <string>
 #include <vector>
@@ -22,14 +24,17 @@ struct Varying {
 
 using Xs = const std::vector<Output>&;
 
+// What the graph is told of the inputs' shapes. Each case is checked in all three forms.
+enum class Form : std::uint8_t { kStatic, kOpen, kAnyRank };
+
 struct GradientCase {
   // Builds the function to differentiate.
   std::function<Output(Xs)> function;
   std::vector<Varying> inputs;
   // Whether to check the gradient of the gradient too.
   bool second_order = true;
-  // Whether the function can be built from inputs of unknown rank.
-  bool any_rank = true;
+  // The form in which TensorFlow runs the case too, or none if it cannot run the function itself.
+  std::optional<Form> in_tensorflow = Form::kOpen;
   std::source_location location = std::source_location::current();
 };
 

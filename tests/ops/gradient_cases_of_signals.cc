@@ -34,6 +34,7 @@ std::vector<GradientCase> Families() {
       cases.push_back({Op(op, {Ints{3, 7}}, {{alignment, true}}), {kSingleImages}});
     }
   }
+  // TensorFlow infers wrong shapes for a band where sizes are open.
   const Varying packed{{2, 3, 3}};
   for (const Text version : {"V2", "V3"}) {
     const auto with_padding = [](const Text& op, const std::vector<Operand>& between) {
@@ -43,9 +44,16 @@ std::vector<GradientCase> Families() {
         return Op(op, rest)({x[0]});
       };
     };
-    cases.push_back({with_padding("MatrixDiag" + version, {Ints{-1, 1}, 3, 4}), {packed, {}}});
-    cases.push_back({with_padding("MatrixDiagPart" + version, {Ints{-2, 1}}), {kBlock, {}}});
-    cases.push_back({Op("MatrixSetDiag" + version, {Ints{0, 2}}), {kBlock, packed}});
+    cases.push_back({with_padding("MatrixDiag" + version, {Ints{-1, 1}, 3, 4}),
+                     {packed, {}},
+                     true,
+                     Form::kStatic});
+    cases.push_back({with_padding("MatrixDiagPart" + version, {Ints{-2, 1}}),
+                     {kBlock, {}},
+                     true,
+                     Form::kStatic});
+    cases.push_back(
+        {Op("MatrixSetDiag" + version, {Ints{0, 2}}), {kBlock, packed}, true, Form::kStatic});
   }
   return cases;
 }
@@ -62,7 +70,7 @@ const GradientCases kFamilies(Families());
 // clang-format off
 const GradientCases kOthers({
     {Op("TopKV2", {2}), {kBlock}},
-    {Op("TopK", {}, {{"k", 3}}), {kMatrix}},
+    {Op("TopK", {}, {{"k", 3}}), {kMatrix}, true, std::nullopt},
     {Op("NthElement", {1}), {kBlock}},
     {[](Xs x) { return Sort(x[0]); }, {kMatrix}},
     {[](Xs x) { return EnsureShape(CheckNumerics(x[0], "x"), {3, -1}); }, {kMatrix}},
@@ -71,7 +79,7 @@ const GradientCases kOthers({
     {Op("MatrixDiag"), {kMatrix}},
     {Op("MatrixDiagPart"), {kBlock}},
     {Op("MatrixSetDiag"), {kBlock, {{2, 3}}}},
-    {[](Xs x) { return MatrixDiag(x[0], {.diagonal = -1}); }, {kMatrix}},
+    {[](Xs x) { return MatrixDiag(x[0], {.diagonal = -1}); }, {kMatrix}, true, Form::kStatic},
     {Op("MatrixBandPart", {1, 0}), {kBlock}},
     {Op("Diag"), {{{2, 2}}}},
     {Op("Cross"), {{{2, 3}}, {{2, 3}}}},
@@ -85,7 +93,8 @@ const GradientCases kOthers({
     {Op("CropAndResize", {{{0.1F, 0.2F, 1.3F, 0.9F}}, Ints{1}, Ints{3, 4}}, {{"method", Text("nearest")}}), {kSingleImages}, false},
     {[](Xs x) { return ExtractPatches(x[0], {.strides = {1, 2}, .dilations = {2, 1}, .padding = Padding::kSame}); }, {kImages}},
     {Op("ExtractVolumePatches", {}, {{"ksizes", List{1, 2, 2, 2, 1}}, {"strides", List{1, 1, 2, 1, 1}}, {"padding", Text("VALID")}}), {kVolumes}},
-    {[](Xs x) { return LocalResponseNorm(x[0], {.radius = 1, .alpha = 0.5F, .beta = 0.625F}); }, {{{1, 2, 2, 5}}}, false},
+    {[](Xs x) { return LocalResponseNorm(x[0], {.radius = 1, .alpha = 0.5F, .beta = 0.625F}); }, {{{1, 2, 2, 5}}}, false, std::nullopt},
+    {Op("LRN"), {kSingleImages}, false},
 });
 // clang-format on
 

@@ -1,12 +1,12 @@
 // Checks every gradient rule in the registry against central differences.
 #include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <random>
 #include <set>
 #include <string>
@@ -27,9 +27,6 @@ std::vector<GradientCase>& Table() {
   static std::vector<GradientCase> table;
   return table;
 }
-
-// What the graph is told of the inputs' shapes.
-enum class Form : std::uint8_t { kStatic, kOpen, kAnyRank };
 
 bool IsSingle(DType dtype) { return dtype == DType::kFloat32 || dtype == DType::kComplex64; }
 
@@ -182,7 +179,6 @@ class Check {
 TEST_CASE("gradients agree with finite differences") {
   for (const GradientCase& tested : Table()) {
     for (const Form form : {Form::kStatic, Form::kOpen, Form::kAnyRank}) {
-      if (form == Form::kAnyRank && !tested.any_rank) continue;
       INFO(tested.location.file_name()
            << ":" << tested.location.line() << ", form " << static_cast<int>(form));
       CHECK_NOTHROW(Check(tested, form).Run());
@@ -195,18 +191,21 @@ TEST_CASE("write the graphs of the gradients into the current folder", "[.write_
   for (int number = 0; const GradientCase& tested : Table()) {
     const std::string file = std::filesystem::path(tested.location.file_name()).stem();
     const std::string name = file + "-" + std::to_string(tested.location.line());
-    CHECK_NOTHROW(Check(tested, Form::kOpen).Save(name + "-" + std::to_string(number++)));
+    if (!tested.in_tensorflow) continue;
+    CHECK_NOTHROW(Check(tested, *tested.in_tensorflow).Save(name + "-" + std::to_string(number++)));
   }
 }
 
-// The ops whose rules work on state or bodies, or are not derivatives, and where they are checked.
-const std::map<std::string, std::string> kCheckedElsewhere = {
-    {"ReadVariableOp", "behaviour/training_test.cc"},
-    {"ResourceGather", "behaviour/training_test.cc"},
-    {"FakeQuantWithMinMaxArgs", "below"},
-    {"FakeQuantWithMinMaxVars", "below"},
-    {"FakeQuantWithMinMaxVarsPerChannel", "below"},
-};
+// The starts of the names of ops whose rules work on state or bodies, or are not derivatives, and
+// where they are checked.
+constexpr std::array kCheckedElsewhere = {
+    // tests/behaviour/training_test.cc
+    "ReadVariableOp", "ResourceGather",
+    // tests/runtime/control_flow_gradients_test.cc and tests/tensorflow/control_flow_test.py
+    "If", "Case", "While", "StatelessIf", "StatelessCase", "StatelessWhile", "PartitionedCall",
+    "StatefulPartitionedCall", "Switch", "Merge", "RefSwitch", "RefMerge", "Optional", "TensorList",
+    // Below.
+    "FakeQuant"};
 
 TEST_CASE("the gradient of fake quantization is that of its clamp") {
   const Graph graph;
@@ -235,7 +234,8 @@ TEST_CASE("every op has a gradient that is checked, or says why it has none") {
   for (const OpDef* op : internal::AllOps()) {
     if (static_cast<bool>(op->gradient) != op->no_gradient.empty()) undecided += " " + op->name;
     if (!op->gradient || internal::IsFlat(*op)) continue;
-    if (!covered.contains(op->name) && !kCheckedElsewhere.contains(op->name))
+    const auto names_it = [&](const char* start) { return op->name.starts_with(start); };
+    if (!covered.contains(op->name) && std::ranges::none_of(kCheckedElsewhere, names_it))
       unchecked += " " + op->name;
   }
   CHECK(undecided == "");  // NOLINT(readability-container-size-empty): this prints the names.

@@ -88,7 +88,8 @@ def gradient_ops():
     valid("ReluGrad", random(0, 2), random(0, 2))
     invalid("same shape", "ReluGrad", random(3), random(4))
     for dtype in FLOATS:
-        valid("L2Loss", random(3, 4, dtype=dtype))
+        if dtype != "bfloat16":  # NumPy cannot take such a scalar from TensorFlow.
+            valid("L2Loss", random(3, 4, dtype=dtype))
         valid("BiasAddGrad", random(2, 3, 4, dtype=dtype, low=0))
         for shape, index in itertools.product([(5, 37), (0, 3), (3, 1)], INDICES):
             labels = np.arange(shape[0], dtype=index) % shape[1]
@@ -119,6 +120,8 @@ def gradient_ops():
     )
 
     for version, training, layout in itertools.product(["", "V2", "V3"], FLAGS, ["NHWC", "NCHW"]):
+        if layout == "NCHW" and not training:  # TensorFlow has no kernel for the CPU.
+            continue
         x = random(3, 3, 3, 3)
         others = (0, 1, 2) if layout == "NHWC" else (0, 2, 3)
         inputs = [random(3, 3, 3, 3), x, random(3), x.mean(others), x.var(others)]
@@ -208,7 +211,9 @@ def checks():
         valid("EnsureShape", random(2, 3), shape=tf.TensorShape(shape))
     for shape in ([3, None], [2]):
         invalid("does not fit", "EnsureShape", random(2, 3), shape=tf.TensorShape(shape))
-    valid("PreventGradient", random(2))
+    for op in ("Identity", "Snapshot", "StopGradient", "PreventGradient"):
+        valid(op, random(2))
+    valid("PlaceholderWithDefault", random(2), shape=tf.TensorShape([None]))
 
 
 def quantization():

@@ -43,6 +43,18 @@ WIDER = {
 # The ops that one node with plain inputs cannot show, as patterns, by the test that covers them.
 COVERED_ELSEWHERE = {
     "tensorflow/ops_test.py": "Const|Placeholder|PartitionedCall",
+    "tensorflow/stateful_test.py": (
+        "(Resource)?((Sparse)?Apply|Scatter).*|ResourceGather.*|Assign.*|.*Variable.*|Var.*Op"
+        "|(Stateless)?(Random|TruncatedNormal).*|Multinomial"
+    ),
+    "tensorflow/control_flow_test.py": (
+        "(Stateless)?(If|Case|While)|StatefulPartitionedCall|LoopCond|ControlTrigger|NoOp"
+        "|(Ref)?(Enter|Exit|Merge|Switch|NextIteration)|.*TensorList.*|(TensorArray|Stack|Optional).*"
+    ),
+    "tensorflow/saving_test.py": "SaveV2|RestoreV2|MergeV2Checkpoints|ShardedFilename",
+    "ops/numeric_builders_test.cc": "Assert",
+    # TensorFlow no longer runs TopK.
+    "ops/gradients_test.cc": "IdentityN|TopK",
 }
 
 
@@ -245,7 +257,11 @@ def compare(case, results):
 def uncovered_ops():
     """The registered ops that have no valid case here, and that no other test is named for."""
     tests = Path(__file__).resolve().parents[1]
-    registered = re.findall(r"^\| `(\w+)` \|", (tests.parent / "docs/ops.md").read_text().split("## All ops")[1], re.MULTILINE)
+    registered = re.findall(
+        r"^\| `(\w+)` \|",
+        (tests.parent / "docs/ops.md").read_text().split("## All ops")[1],
+        re.MULTILINE,
+    )
     named = "|".join(ops for test, ops in COVERED_ELSEWHERE.items() if (tests / test).exists())
     tested = {case.op for case in CASES if case.error is None}
     return [op for op in registered if op not in tested and not re.fullmatch(named, op)]
