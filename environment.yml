@@ -13,6 +13,7 @@ dependencies:
   - libhwy=1.4.0
   - xbyak=7.37
   - leveldb=1.23
+  # RE2 and ICU, which the string ops use, come with bazel.
   - zlib=1.3.2
   - openmpi=5.0.11
   - cli11=2.7.2

@@ -87,13 +87,21 @@ Tensor Tensor::Clone() const {
     return clone;
   }
   std::size_t characters = 0;
-  for (const std::string_view text : values<std::string_view>()) characters += text.size();
+  // Strings that lie end to end, as those that ops make do, are copied all at once.
+  const char* const first = num_elements_ > 0 ? values<std::string_view>()[0].data() : nullptr;
+  bool is_contiguous = first != nullptr;
+  for (const std::string_view text : values<std::string_view>()) {
+    is_contiguous = is_contiguous && text.data() == first + characters;
+    characters += text.size();
+  }
   Tensor clone = Allocate(dtype_, shape_, characters);
   auto* view = static_cast<std::string_view*>(clone.data_);
   char* next = static_cast<char*>(clone.data_) + num_bytes();
+  if (is_contiguous) std::memcpy(next, first, characters);
   for (const std::string_view text : values<std::string_view>()) {
     std::construct_at(view++, next, text.size());
-    next = std::ranges::copy(text, next).out;
+    if (!is_contiguous) std::ranges::copy(text, next);
+    next += text.size();
   }
   return clone;
 }

@@ -149,13 +149,15 @@ const internal::Registration kOps({
      .gradient =
          [](Backprop& op) {
            for (int i = 0; i < op.input_count(); ++i) op.Give(i, op.gradient());
-         }},
+         },
+     .is_elementwise = true},
     {.name = "ClipByValue",
      .inputs = {"t: T", "clip_value_min: T", "clip_value_max: T"},
      .outputs = {"output: T"},
      .attrs = {{"T", kReals}},
      .expand = ExpandClipByValue,
-     .gradient = ClipGradient},
+     .gradient = ClipGradient,
+     .is_elementwise = true},
 });
 
 }  // namespace

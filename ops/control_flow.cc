@@ -12,6 +12,7 @@
 #include "sluice/ops/body.h"
 #include "sluice/ops/composite.h"
 #include "sluice/ops/lists.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/logic.h"
 #include "sluice/ops/sources.h"
 #include "sluice/ops/tensor_list_ops.h"
@@ -139,6 +140,8 @@ Outputs While(const std::function<Output(const Outputs&)>& condition, const std:
 }
 
 Output Map(const std::function<Output(const Output&)>& function, const Operand& rows) {
+  const int ragged_rank = rows.output() ? rows.output()->ragged_rank() : 0;
+  if (ragged_rank > 0) return internal::RaggedMap(function, rows);
   return Iterate("Map", [&](const Outputs&, const Output& row) { return Outputs{function(row)}; }, rows, {})[0];
 }
 

@@ -114,7 +114,8 @@ const internal::Registration kOps({
        const Value& x = op.input(0);
        return {x.dtype() == DType::kVariant ? ZerosLikeList(x) : ZerosOf(x, x.shape())};
      },
-     .gradient = ZeroGradient},
+     .gradient = ZeroGradient,
+     .is_elementwise = true},
     {.name = "OnesLike",
      .inputs = {"x: T"},
      .outputs = {"y: T"},
@@ -123,7 +124,8 @@ const internal::Registration kOps({
        const Value& x = op.input(0);
        return {BroadcastTo(op.builder().Scalar(x.dtype(), 1), x.shape())};
      },
-     .gradient = ZeroGradient},
+     .gradient = ZeroGradient,
+     .is_elementwise = true},
     {.name = "Range",
      .inputs = {"start: Tidx rank 0", "limit: Tidx rank 0", "delta: Tidx rank 0"},
      .outputs = {"output: Tidx rank 1"},

@@ -7,6 +7,8 @@
 #include "sluice/ops/body.h"
 #include "sluice/ops/composite.h"
 #include "sluice/ops/filling.h"
+#include "sluice/ops/ragged.h"
+#include "sluice/ops/ragged/rows.h"
 
 namespace sluice {
 
@@ -21,16 +23,22 @@ std::vector<std::optional<Gradient>> SparseGradients(const Operand& y, const std
     if (x.tensor().graph() != graph) {
       throw InvalidArgument(x.tensor().operation().node(), " belongs to another graph");
     }
-    if (!x.is_frozen()) sources.push_back(x.tensor().edge());
+    if (!x.is_frozen()) sources.push_back(FlatValues(x.tensor()).edge());
   }
   const Scope scope = graph.NameScope("gradients");
   const Output seed = options.seed ? *options.seed : OnesLike(y);
-  if (seed.dtype() != y.output()->dtype() || !seed.shape().IsCompatibleWith(y.output()->shape())) {
+  if (seed.dtype() != y.output()->dtype() || seed.ragged_rank() != y.output()->ragged_rank() ||
+      !seed.shape().IsCompatibleWith(y.output()->shape())) {
     throw InvalidArgument("the seed, ", seed, ", must have the dtype and shape of ", *y.output());
   }
-  auto gradients = internal::Backpropagate(graph, {{y.output()->edge(), {seed}}}, sources);
+  auto gradients = internal::Backpropagate(
+      graph, {{FlatValues(*y.output()).edge(), {FlatValues(seed)}}}, sources);
   for (std::size_t i = 0; i < xs.size(); ++i) {
     if (xs[i].is_frozen()) gradients.emplace(gradients.begin() + i);
+    const Output& x = xs[i].tensor();
+    if (x.ragged_rank() > 0 && gradients[i]) {
+      gradients[i] = {internal::CutLike(x, Densify(*gradients[i], FlatValues(x)))};
+    }
   }
   return gradients;
 }

@@ -10,6 +10,7 @@
 #include "sluice/ops/backprop.h"
 #include "sluice/ops/control_flow_gradients.h"
 #include "sluice/ops/primitives/expansion.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/registration.h"
 
 namespace sluice {
@@ -54,7 +55,11 @@ const internal::Registration kOps({
      .inputs = {"input: list T"},
      .outputs = {"output: list T"},
      .expand = Forward,
-     .infer = InferForward,
+     .infer =
+         [](Node& node) {
+           InferForward(node);
+           internal::InferRagged(node);
+         },
      .gradient = internal::CustomOrPassGradient},
     Forwarding("Snapshot", PassGradient),
     Forwarding("StopGradient", ZeroGradient),

@@ -12,6 +12,8 @@
 #include "sluice/ops/identity.h"
 #include "sluice/ops/logic.h"
 #include "sluice/ops/math.h"
+#include "sluice/ops/ragged.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/random.h"
 #include "sluice/ops/reductions.h"
 #include "sluice/ops/shapes.h"
@@ -39,14 +41,16 @@ Output Dropout(const Operand& x, const Operand& rate, const DropoutOptions& opti
     if (!is_valid)
       throw op.Blame(internal::InvalidArgument("the rate must be in [0, 1), not ", given));
   }
-  const Output input = op.Input(x);
+  const Output rows = op.Input(x);
+  const Output input = FlatValues(rows);
   const auto drop = [&] {
     const Output chance = op.Input(rate, DType::kFloat32);
     const Output keeps =
         RandomUniform(op.graph(), ShapeOf(input), {.seed = options.seed}) >= chance;
     return Select(keeps, input * op.Input(1 / (1 - chance), input.dtype()), 0);
   };
-  return op.Result(ByMode(options.training, drop, [&] { return Output(input); }));
+  return op.Result(
+      internal::CutLike(rows, ByMode(options.training, drop, [&] { return Output(input); })));
 }
 
 Output LayerNorm(const Operand& x, const Operand& scale, const Operand& offset,

@@ -37,7 +37,8 @@ OpDef Equality(std::string name, bool negated) {
             const Value equal = comparable ? Equal(x, y) : op.builder().Constant(false);
             return {negated ? !equal : equal};
           },
-          .gradient = ZeroGradient};
+          .gradient = ZeroGradient,
+          .is_elementwise = true};
 }
 
 OpDef Ordering(std::string name, BinaryFormula formula) {
@@ -51,7 +52,8 @@ OpDef Connective(std::string name, ScalarOp scalar_op) {
           .expand = [scalar_op](Expansion& op) -> Values {
             return {Apply(scalar_op, {op.input(0), op.input(1)})};
           },
-          .gradient = ZeroGradient};
+          .gradient = ZeroGradient,
+          .is_elementwise = true};
 }
 
 // The older Select does not broadcast, but a scalar picks a whole branch and a vector picks rows.
@@ -105,7 +107,8 @@ const internal::Registration kOps({
      .inputs = {"x: bool"},
      .outputs = {"y: bool"},
      .expand = [](Expansion& op) -> Values { return {!op.input(0)}; },
-     .gradient = ZeroGradient},
+     .gradient = ZeroGradient,
+     .is_elementwise = true},
     BinaryOp("BitwiseAnd", kIntegers, Binary(ScalarOp::kAnd), ZeroGradient),
     BinaryOp("BitwiseOr", kIntegers, Binary(ScalarOp::kOr), ZeroGradient),
     BinaryOp("BitwiseXor", kIntegers, Binary(ScalarOp::kXor), ZeroGradient),
@@ -123,7 +126,8 @@ const internal::Registration kOps({
      .expand = [](Expansion& op) -> Values {
        return {Select(op.input(0), op.input(1), op.input(2))};
      },
-     .gradient = SelectGradient},
+     .gradient = SelectGradient,
+     .is_elementwise = true},
 });
 
 }  // namespace

@@ -10,6 +10,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/sources.h"
 
 namespace sluice {
@@ -94,6 +95,9 @@ Operation AddOp(std::string_view op, const std::vector<Operand>& operands, Attrs
     spec.inputs.push_back(operand.output() != nullptr
                               ? *operand.output()
                               : Constant(graph, constants[spec.inputs.size()], {}, node.location));
+  }
+  if (std::ranges::any_of(spec.inputs, &Output::ragged_rank)) {
+    if (auto result = internal::AddRaggedOp(spec, node.location)) return *result;
   }
   return graph.AddNode(std::move(spec), node.location);
 }

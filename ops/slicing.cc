@@ -16,6 +16,7 @@
 #include "sluice/ops/math.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
+#include "sluice/ops/ragged/rows.h"
 
 namespace sluice {
 namespace {
@@ -67,8 +68,13 @@ Output StridedSlice(const Operand& x, const Operand& begin, const Operand& end,
 Output Output::operator[](const Index& index) const { return (*this)[{index}]; }
 
 Output Output::operator[](std::initializer_list<Index> indices) const {
-  if (indices.size() == 0) return *this;
-  internal::RequireFewIndices(std::ssize(indices));
+  return internal::Indexed(*this, {indices.begin(), indices.size()});
+}
+
+Output internal::Indexed(const Output& x, std::span<const Index> indices) {
+  if (indices.empty()) return x;
+  if (x.ragged_rank() > 0) return RaggedIndexed(x, indices);
+  RequireFewIndices(std::ssize(indices));
   const Index::Location& location = indices.begin()->location();
   std::vector<Position> begin;
   std::vector<Position> end;
@@ -95,7 +101,7 @@ Output Output::operator[](std::initializer_list<Index> indices) const {
   }
   const Operand from = AsVector(begin, location);
   const Operand to = AsVector(end, location);
-  return StridedSlice({*this, location}, from, to, AsVector(steps, location), options);
+  return StridedSlice({x, location}, from, to, AsVector(steps, location), options);
 }
 
 }  // namespace sluice

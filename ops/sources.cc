@@ -7,6 +7,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/backprop.h"
 #include "sluice/ops/primitives/expansion.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/registration.h"
 
 namespace sluice {
@@ -63,6 +64,7 @@ const internal::Registration kOps({
 
 Output Constant(const Graph& graph, const Tensor& value, std::string_view name,
                 std::source_location location) {
+  if (value.ragged_rank() > 0) return internal::RaggedConstant(graph, value, name, location);
   const Attrs attrs = {{"dtype", value.dtype()},
                        {"value", Attr(std::in_place_type<Tensor>, value)}};
   return graph.AddNode({.op = "Const", .attrs = attrs, .name = std::string(name)}, location)

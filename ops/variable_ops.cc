@@ -180,6 +180,8 @@ Value internal::Updated(Expansion& op, int input, DType dtype) {
 
 std::optional<std::string> internal::VariableName(const Node& node) {
   if (node.def != nullptr && node.def->initial_state) {
+    const auto* shared = std::get_if<std::string>(node.FindAttr("shared_name"));
+    if (shared != nullptr && !shared->empty()) return *shared + "/state";
     return Message(node.function != nullptr ? node.function->name + "/" : "", node.name, "/state");
   }
   if (node.op != "VarHandleOp" && node.op != "VariableV2" && node.op != "Variable") {

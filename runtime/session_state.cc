@@ -133,6 +133,7 @@ Call::Call(std::shared_ptr<SessionState> session, const CallKey& key)
       request.fetches.push_back({node, index});
     }
   }
+  ragged_ = {request.feeds, request.fetches};
   compiler::Subgraph subgraph = compiler::Prune(session_->graph_.state(), std::move(request));
   const std::scoped_lock lock(session_->calls_mutex_);
   plans_ = std::make_unique<PlanCache>(std::move(subgraph), session_->policy_);
@@ -163,14 +164,20 @@ void Call::Release() {
 std::vector<Tensor> Call::Run(std::span<const Tensor> feeds) try {
   const auto use = session_->Use();
   const compiler::Request& request = plans_->subgraph().request;
-  if (feeds.size() != request.feeds.size()) {
-    throw InvalidArgument("the call takes ", request.feeds.size(), " feeds, but got ",
+  if (feeds.size() != ragged_.feed_count()) {
+    throw InvalidArgument("the call takes ", ragged_.feed_count(), " feeds, but got ",
                           feeds.size());
   }
   std::vector<Tensor> results;
   results.reserve(request.fetches.size() + gaps_.size());
   results.resize(request.fetches.size());
-  Lease(*this)->Run(feeds, results);
+  if (ragged_.is_dense() && std::ranges::none_of(feeds, &Tensor::ragged_rank)) {
+    Lease(*this)->Run(feeds, results);
+  } else {
+    const std::vector<Tensor> parts = ragged_.TakeApart(feeds);
+    Lease(*this)->Run(parts, results);
+    results = ragged_.PutTogether(parts, std::move(results));
+  }
   for (const int gap : gaps_) results.emplace(results.begin() + gap);
   return results;
 } catch (const std::bad_alloc&) {

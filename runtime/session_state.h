@@ -18,6 +18,7 @@
 #include "sluice/graph/graph_state.h"
 #include "sluice/runtime/compiler/place.h"
 #include "sluice/runtime/plan_cache.h"
+#include "sluice/runtime/ragged_signature.h"
 #include "sluice/runtime/read_write_lock.h"
 #include "sluice/runtime/runner.h"
 #include "sluice/runtime/session.h"
@@ -101,6 +102,7 @@ class Call {
   std::shared_ptr<SessionState> session_;
   // The places, in order, of the fetches that are whole nodes and so have no value.
   std::vector<int> gaps_;
+  RaggedSignature ragged_;
   std::unique_ptr<PlanCache> plans_;
 
   std::mutex mutex_;

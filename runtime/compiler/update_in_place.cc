@@ -135,7 +135,8 @@ void UpdateInPlace(Module& module, int feeds) {
     const View& after = program.results[fetches + i];
     // New strings may be views of another variable's old ones.
     module.updates[i].in_place = after.dtype == before.dtype && after.shape == before.shape &&
-                                 after.dtype != DType::kString && Product(after.shape) != 0;
+                                 (kNumbers | DType::kBool).contains(after.dtype) &&
+                                 Product(after.shape) != 0;
     if (module.updates[i].in_place) overwrites.push_back({before.buffer, fetches + i});
   }
   if (overwrites.empty()) return;

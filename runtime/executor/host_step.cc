@@ -77,7 +77,11 @@ class HostCallStep final : public HostStep {
     std::vector<Tensor> inputs(instruction().inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = Input(i);
     values_ = instruction().as<prim::HostCall>()->function(inputs);
-    for (Tensor& value : values_) value = value.Owned();
+    // Strings may go on viewing those of the inputs, which last until the frame's results are
+    // cloned.
+    for (Tensor& value : values_) {
+      if (value.is_borrowed()) value = value.Clone();
+    }
 
     // Later kernels trust the declared types, so a function that breaks them must stop here.
     const auto has_type = [](const Tensor& value, const ir::View& output) {

@@ -36,6 +36,7 @@ sluice_binary(
         "//examples:digits",
         "//examples:gradients",
         "//examples:devices",
+        "//examples:ragged",
         "//examples:sessions",
         "//examples:variables",
     ]

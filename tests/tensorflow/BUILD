@@ -23,3 +23,11 @@ sluice_binary(
     srcs = ["write_models.cc"],
     deps = ["//:sluice"],
 )
+
+# For ragged_test.py.
+sluice_binary(
+    name = "write_ragged",
+    testonly = True,
+    srcs = ["write_ragged.cc"],
+    deps = ["//:sluice"],
+)

@@ -20,6 +20,7 @@ os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
 os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 import array_cases  # noqa: F401
+import data_cases  # noqa: F401
 import math_cases  # noqa: F401
 import numpy as np
 import signal_cases  # noqa: F401
@@ -74,7 +75,10 @@ def array_of(value):
 def grouped_inputs(case):
     """Pairs each input argument of the op with its list of tensors."""
     args = op_def_registry.get(case.op).input_arg
-    return [(a, v if a.number_attr else [v]) for a, v in zip(args, case.inputs, strict=True)]
+    return [
+        (a, v if a.number_attr or a.type_list_attr else [v])
+        for a, v in zip(args, case.inputs, strict=True)
+    ]
 
 
 def call_tensorflow(case, convert=lambda array: array):
@@ -120,13 +124,29 @@ def set_attr(attr, value):
         attr.type = value.as_datatype_enum
     elif isinstance(value, list):
         attr.list.SetInParent()
-        (attr.list.f if any(isinstance(v, float) for v in value) else attr.list.i).extend(value)
+        for item in value:
+            if isinstance(item, tf.DType):
+                attr.list.type.append(item.as_datatype_enum)
+            elif isinstance(item, tf.TensorShape):
+                attr.list.shape.append(item.as_proto())
+            elif isinstance(item, str):
+                attr.list.s.append(item.encode())
+            else:
+                (attr.list.f if any(isinstance(v, float) for v in value) else attr.list.i).append(
+                    item
+                )
     elif isinstance(value, tf.TensorShape):
         attr.shape.CopyFrom(value.as_proto())
     elif isinstance(value, str):
         attr.s = value.encode()
     else:
         setattr(attr, {bool: "b", int: "i", float: "f"}[type(value)], value)
+
+
+def output_count(node, arg):
+    if arg.type_list_attr:
+        return len(node.attr[arg.type_list_attr].list.type)
+    return node.attr[arg.number_attr].i if arg.number_attr else 1
 
 
 class Batch:
@@ -167,13 +187,16 @@ class Batch:
                 node.attr[arg.type_attr].type = dtype_number(array_of(values[0]))
             if arg.number_attr:
                 node.attr[arg.number_attr].i = len(values)
+            if arg.type_list_attr:
+                dtypes = [tf.as_dtype(dtype_number(array_of(value))) for value in values]
+                set_attr(node.attr[arg.type_list_attr], dtypes)
         for name, value in case.attrs.items():
             set_attr(node.attr[name], value)
 
         outputs = [
             f"{arg.name}:{i}"
             for arg in op_def_registry.get(case.op).output_arg
-            for i in range(node.attr[arg.number_attr].i if arg.number_attr else 1)
+            for i in range(output_count(node, arg))
         ]
         if self.form == Form.FUNCTION:
             self.wrap(node, case, outputs)

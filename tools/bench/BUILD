@@ -5,3 +5,10 @@ sluice_binary(
     srcs = ["scaling.cc"],
     deps = ["//:sluice"],
 )
+
+# For ragged.py.
+sluice_binary(
+    name = "ragged_timer",
+    srcs = ["ragged_timer.cc"],
+    deps = ["//:sluice"],
+)

@@ -77,6 +77,20 @@ cc_library(
 )
 
 cc_library(
+    name = "re2",
+    hdrs = glob(["include/re2/**"]),
+    linkopts = ["-lre2"],
+    deps = [":abseil"],
+)
+
+cc_library(
+    name = "icu",
+    hdrs = glob(["include/unicode/**"]),
+    linkopts = ["-licuuc"],
+    deps = [":include_path"],
+)
+
+cc_library(
     name = "leveldb",
     hdrs = glob(["include/leveldb/**"]),
     linkopts = ["-lleveldb"],
