@@ -21,4 +21,7 @@ sluice_shared_library(
     deps = [":sluice"],
 )
 
-exports_files(["README.md"])
+exports_files([
+    "LICENSE",
+    "README.md",
+])

@@ -2,6 +2,7 @@ load("//tools/build:rules.bzl", "sluice_library")
 
 NAMES = [
     "checkpoint",
+    "config",
     "graph",
     "meta_graph",
     "tensor",
@@ -30,6 +31,9 @@ sluice_library(
     hdrs = HEADERS,
     # Parsing runs on tables inside libprotobuf, so more optimization here only slows the build.
     copts = ["-O1"],
-    visibility = ["//graph:__subpackages__"],
+    visibility = [
+        "//graph:__subpackages__",
+        "//tools/c_api:__pkg__",
+    ],
     deps = ["@deps//:protobuf"],
 )

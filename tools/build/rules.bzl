@@ -77,10 +77,11 @@ def sluice_shared_library(name, deps, version_script, **kwargs):
             "-Wl,--version-script=$(location %s)" % version_script,
             "-Wl,--exclude-libs,libprotobuf.a:libutf8_validity.a",
             "-Wl,--no-undefined",
+            "-Wl,-Bsymbolic-functions",
             "-Wl,-soname," + name,
         ],
         linkshared = True,
-        deps = deps,
+        deps = deps + ["//tools/build:older_runtime"],
         **kwargs
     )
 
@@ -90,5 +91,15 @@ def _headers_of_impl(ctx):
 headers_of = rule(
     _headers_of_impl,
     doc = "A library's headers without its code, for targets that link its shared form.",
+    attrs = {"library": attr.label(mandatory = True, providers = [CcInfo])},
+)
+
+def _header_files_impl(ctx):
+    headers = ctx.attr.library[CcInfo].compilation_context.headers.to_list()
+    return [DefaultInfo(files = depset([h for h in headers if h.is_source and not h.owner.workspace_name]))]
+
+header_files = rule(
+    _header_files_impl,
+    doc = "The headers in this repository that a library and its dependencies have.",
     attrs = {"library": attr.label(mandatory = True, providers = [CcInfo])},
 )

@@ -1,0 +1,10 @@
+# A release serves requests for itself, and for earlier patches of its minor version.
+set(PACKAGE_VERSION @VERSION@)
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" _sluice_minor "${PACKAGE_VERSION}")
+if(PACKAGE_FIND_VERSION VERSION_GREATER_EQUAL _sluice_minor AND
+   PACKAGE_FIND_VERSION VERSION_LESS_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()
