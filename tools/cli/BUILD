@@ -25,6 +25,7 @@ sluice_library(
     visibility = ["//tools:__pkg__"],
     deps = [
         ":commands",
+        "//tools:version",
         "@deps//:abseil",
         "@deps//:cli11",
     ],

@@ -11,6 +11,7 @@
 #include "sluice/runtime/saver.h"
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/cli/loading.h"
+#include "sluice/tools/cli/progress.h"
 
 namespace sluice::cli {
 namespace {
@@ -37,9 +38,11 @@ void Convert(const Flags& flags, std::ostream& /*out*/) {
       throw UsageError(
           "a graph file holds no values; add --freeze, or name a folder for a SavedModel");
     }
+    const Progress progress("converting");
     return SaveGraph(LoadGraph(Model::GraphPath(flags.model), flags.tags), flags.out);
   }
   const Model model = LoadModel(flags);
+  const Progress progress("writing");
   if (!is_folder) return SaveGraph(Frozen(model, flags), flags.out);
   if (flags.freeze) throw UsageError("--freeze writes a file, whose name ends in .pb or .pbtxt");
   Saver(model.graph()).Export(model.session(), flags.out);

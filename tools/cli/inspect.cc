@@ -27,6 +27,7 @@
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/cli/duplicates.h"
 #include "sluice/tools/cli/first_command.h"
+#include "sluice/tools/cli/progress.h"
 #include "sluice/tools/cli/report.h"
 
 namespace sluice::cli {
@@ -142,6 +143,7 @@ std::vector<const Node*> AllNodes(const Graph& graph) {
 }
 
 Report OfModel(const Flags& flags) {
+  const Progress progress("reading");
   const Graph graph = LoadGraph(Model::GraphPath(flags.model), flags.tags);
   const std::vector<const Node*> nodes = graph.state().nodes();
   const std::vector<const Node*> all = AllNodes(graph);

@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "sluice/tools/cli/progress.h"
 
 namespace sluice::cli {
 
 Model LoadModel(const Flags& flags) {
+  const Progress progress("loading");
   const SessionOptions session{.threads = flags.threads,
                                .device = absl::AsciiStrToUpper(flags.device),
                                .placement_log = flags.log_placement ? &std::cerr : nullptr,

@@ -7,10 +7,12 @@
 #include <limits>
 #include <new>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "sluice/tools/cli/commands.h"
+#include "sluice/tools/version.h"
 
 namespace {
 
@@ -103,10 +105,36 @@ void AddShowFlags(CLI::App& command, Flags& flags) {
   command.remove_option(command.get_option("--out"));
 }
 
+// The examples at the end of each command's help, and the first of each in the program's own.
+void AddExamples(CLI::App& app) {
+  const std::vector<std::pair<const char*, std::vector<const char*>>> examples = {
+      {"inspect", {"saved_model_folder", "run/model-100.index --json"}},
+      {"run",
+       {"model.pb --feed 'a=[1,2,4]' --fetch c",
+        "saved_model_folder --feed image=cat.npy --out results",
+        "train.pb --init init --target step --steps 1000 --fetch loss"}},
+      {"bench",
+       {"model.pb --feed a=input.npy --fetch c",
+        "saved_model_folder --feed image=cat.npy --threads 1 --profile"}},
+      {"convert", {"saved_model_folder --freeze -o frozen.pb", "model.pb -o model.pbtxt"}},
+      {"show", {"model.pb -o model.html", "model.pb --focus layer3/MatMul -o layer.svg"}}};
+  std::string overview = "Examples:";
+  for (const auto& [command, lines] : examples) {
+    const std::string start = std::string("\n  sluice ") + command + " ";
+    std::string footer = "Examples:";
+    for (const char* line : lines) footer += start + line;
+    app.get_subcommand(command)->footer(footer);
+    overview += start + lines.front();
+  }
+  app.footer(overview + "\n\n`sluice COMMAND --help` lists a command's flags.");
+}
+
 int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app("Runs, times and inspects computational graphs.", "sluice");
   app.require_subcommand(0, 1);
+  app.set_version_flag("--version", "sluice " + std::string(sluice::kVersion));
+  app.get_formatter()->enable_footer_formatting(false);
   CLI::App* run = AddCommand(app, "run", "Run a graph, and print or save its results", flags);
   AddRunFlags(*run, flags);
   CLI::App* bench = AddCommand(app, "bench", "Time whole runs of a graph", flags);
@@ -133,6 +161,7 @@ int Main(int argc, char** argv) {
   for (const char* name : {"--fetch", "--signature"}) convert->get_option(name)->needs(freeze);
 
   CLI::App* devices = app.add_subcommand("devices", "List the devices, and why any cannot be used");
+  AddExamples(app);
 
   try {
     app.parse(argc, argv);

@@ -20,6 +20,7 @@
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/cli/feed_value.h"
 #include "sluice/tools/cli/loading.h"
+#include "sluice/tools/cli/progress.h"
 
 namespace sluice::cli {
 namespace {
@@ -43,7 +44,18 @@ class Job {
     return call_(feeds_);
   }
 
+  // The same, for runs that are not timed.
+  std::vector<Tensor> RunShowing(const char* activity, std::int64_t count) const {
+    Progress progress(activity, count);
+    for (std::int64_t done = 1; done < count; ++done) {
+      call_(feeds_);
+      progress.Set(done);
+    }
+    return call_(feeds_);
+  }
+
   Profile Profiled(std::int64_t count) const {
+    const Progress progress("profiling");
     return ProfileRuns(model_.graph(), [&] { Run(count); });
   }
 
@@ -102,13 +114,13 @@ void SaveResults(const std::vector<Tensor>& results, const std::filesystem::path
 
 Profile ProfileModel(const Flags& flags) {
   const Job job(flags);
-  job.Run(1);
+  job.RunShowing("compiling", 1);
   return job.Profiled(flags.steps);
 }
 
 void Run(const Flags& flags, std::ostream& out) {
   const Job job(flags);
-  const std::vector<Tensor> results = job.Run(flags.steps);
+  const std::vector<Tensor> results = job.RunShowing("running", flags.steps);
   if (!flags.out.empty()) {
     SaveResults(results, flags.out);
     return;
@@ -128,17 +140,19 @@ void Bench(const Flags& flags, std::ostream& out) {
 
   const Clock::time_point start = Clock::now();
   const Job job(flags);
-  job.Run(1);
+  job.RunShowing("compiling", 1);
   const double first_result = MicrosSince(start);
-  job.Run(std::max<std::int64_t>(flags.steps, 3));
+  job.RunShowing("warming up", std::max<std::int64_t>(flags.steps, 3));
   const double estimate = std::max(job.MicrosPerRun(2), kClockResolution);
   const auto batch = static_cast<std::int64_t>(std::max(kMicrosPerSample / estimate, 1.0));
 
   std::vector<double> samples;
-  const Clock::time_point begin = Clock::now();
-  while (samples.size() < kFewestSamples || MicrosSince(begin) < flags.seconds * 1e6) {
-    samples.push_back(job.MicrosPerRun(batch));
-  }
+  WithProgress("timing", [&] {
+    const Clock::time_point begin = Clock::now();
+    while (samples.size() < kFewestSamples || MicrosSince(begin) < flags.seconds * 1e6) {
+      samples.push_back(job.MicrosPerRun(batch));
+    }
+  });
   std::ranges::sort(samples);
   const double median = samples[samples.size() / 2];
 

@@ -10,6 +10,7 @@
 #include "sluice/graph/view/draw.h"
 #include "sluice/runtime/model.h"
 #include "sluice/tools/cli/commands.h"
+#include "sluice/tools/cli/progress.h"
 
 namespace sluice::cli {
 
@@ -25,6 +26,7 @@ void Show(const Flags& flags, std::ostream& /*out*/) {
       !flags.targets.empty()) {
     profile = ProfileModel(flags);
   }
+  const Progress progress("drawing");
   if (is_text) {
     std::ostringstream text;
     PrintPlan(*profile, text);

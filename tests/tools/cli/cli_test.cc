@@ -8,6 +8,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,19 @@ class Cli {
     CHECK(std::ranges::count(message, '\n') == 1);
     for (const std::string& mention : mentions) CHECK_THAT(message, ContainsSubstring(mention));
     CHECK(folder.Read("stdout").empty());
+  }
+
+  // What the program writes to standard error when that is a terminal.
+  std::string ShowsOnTerminal(const Words& arguments) const {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    REQUIRE(unlockpt(terminal) == 0);
+    std::filesystem::remove(folder / "stderr");
+    std::filesystem::create_symlink(ptsname(terminal), folder / "stderr");
+    CHECK(Spawn(arguments) == 0);
+    std::string shown(1 << 12, ' ');
+    shown.resize(std::max<ssize_t>(read(terminal, shown.data(), shown.size()), 0));
+    close(terminal);
+    return shown;
   }
 
   // The arguments that feed `value` to a placeholder, and fetch it.
@@ -254,6 +269,22 @@ TEST_CASE_METHOD(Cli, "a bad feed, fetch or folder gives one message") {
   Fails({"run", model, "--fetch", "c"}, {"'a'", "float32", "(3)"});
   Fails({"run", model, "--fetch", "cc"}, {"'cc'", "'c'"});
   Fails({"run", model, "--fetch", "Const", "--out", model}, {model});
+}
+
+TEST_CASE_METHOD(Cli, "help has examples, and the version is one line") {
+  CHECK_THAT(Prints({"--version"}), Matches(R"(sluice \d+\.\d+\.\d+\n)"));
+  for (const std::string command : {"run", "bench", "inspect", "convert", "show"}) {
+    CHECK_THAT(Prints({"--help"}), ContainsSubstring("\n  sluice " + command + " "));
+    CHECK_THAT(Prints({command, "--help"}), ContainsSubstring("\n  sluice " + command + " "));
+  }
+}
+
+TEST_CASE_METHOD(Cli, "long work shows its progress only on a terminal, and erases it") {
+  const Words bench = {"bench", model, "--feed", "a=[1,2,4]", "--fetch", "c", "--seconds", "1.5"};
+  Prints(bench);
+  const std::string shown = ShowsOnTerminal(bench);
+  CHECK_THAT(shown, ContainsSubstring("timing: "));
+  CHECK(shown.ends_with("\r\033[K"));
 }
 
 TEST_CASE_METHOD(Cli, "wrong usage has status 2") {
