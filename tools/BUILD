@@ -7,7 +7,6 @@ exports_files(["bazel"])
 sluice_binary(
     name = "sluice",
     deps = [
-        "//tools/build:older_runtime",
         "//tools/cli:main",
     ],
 )

@@ -4,6 +4,7 @@
 #include <set>
 #include <string_view>
 #include <utility>
+#include <variant>
 
 #include "sluice/graph/formats/envelope.h"
 #include "sluice/graph/graph_state.h"
@@ -14,6 +15,8 @@ namespace sluice::internal {
 namespace {
 
 using Copies = std::unordered_map<const Node*, Node*>;
+// From old to new.
+using Names = std::map<std::string, std::string>;
 
 proto::GraphDef KeptGraphDef(const GraphState& graph) {
   proto::GraphDef kept;
@@ -47,6 +50,21 @@ std::string MergedEnvelope(const GraphState& source, const GraphState& destinati
   return envelope.SerializeAsString();
 }
 
+// Also changes the names by which TensorFlow keeps a node on the device of another.
+void Rename(Node& node, const Names& names) {
+  constexpr std::string_view kBeside = "loc:@";
+  node.name = names.at(node.name);
+  for (auto& [key, attr] : node.attrs) {
+    auto* groups = std::get_if<std::vector<std::string>>(&attr);
+    if (key != "_class" || groups == nullptr) continue;
+    for (std::string& group : *groups) {
+      if (!group.starts_with(kBeside)) continue;
+      const auto renamed = names.find(group.substr(kBeside.size()));
+      if (renamed != names.end()) group = Message(kBeside, renamed->second);
+    }
+  }
+}
+
 class Copier {
  public:
   Copier(GraphState& destination, const ImportOptions& options)
@@ -60,13 +78,12 @@ class Copier {
     for (const Edge& result : original.results) function->results.push_back(Translate(result));
   }
 
-  // `names` has one for each node at the top level, and none in a function.
-  void CopyNodes(const std::vector<const Node*>& nodes, std::vector<std::string> names,
-                 Function* function) {
+  // `names` has those of the nodes at the top level, and none in a function.
+  void CopyNodes(const std::vector<const Node*>& nodes, const Names& names, Function* function) {
     // The edge that closes a TensorFlow 1 loop comes from a later node.
     static const Node pending;
-    for (std::size_t i = 0; i < nodes.size(); ++i) {
-      const Node& node = *nodes[i];
+    for (const Node* original : nodes) {
+      const Node& node = *original;
       Node copy{.name = node.name, .op = node.op, .attrs = node.attrs, .device = node.device};
       for (const Edge& input : node.inputs) {
         const bool is_ready =
@@ -74,7 +91,7 @@ class Copier {
         copy.inputs.push_back(is_ready ? Translate(input) : Edge{&pending, 0});
       }
       if (function == nullptr) {
-        copy.name = std::move(names[i]);
+        Rename(copy, names);
         if (copy.device.empty()) copy.device = options_->device;
         if (!WaitsForImportedNode(node)) copy.control_inputs = options_->control_inputs;
       }
@@ -108,15 +125,15 @@ class Copier {
   Copies copies_;
 };
 
-std::vector<std::string> NewNames(const std::vector<const Node*>& nodes,
-                                  const GraphState& destination, const ImportOptions& options) {
+Names NewNames(const std::vector<const Node*>& nodes, const GraphState& destination,
+               const ImportOptions& options) {
   const std::string prefix = options.prefix.empty() || options.prefix.ends_with('/')
                                  ? options.prefix
                                  : options.prefix + "/";
-  std::vector<std::string> names;
-  for (const Node* node : nodes) names.push_back(prefix + node->name);
-  std::set<std::string> used(names.begin(), names.end());
-  for (std::string& name : names) {
+  Names names;
+  std::set<std::string> used;
+  for (const Node* node : nodes) used.insert(names[node->name] = prefix + node->name);
+  for (auto& [old, name] : names) {
     if (destination.FindNode(name) == nullptr) continue;
     if (!options.renames)
       throw InvalidArgument("the graph already has a node called '", name,
@@ -143,13 +160,13 @@ Copies ImportGraph(const Graph& source, const Graph& destination, const ImportOp
     }
   }
   const std::vector<const Node*> nodes = source.state().nodes();
-  std::vector<std::string> names = NewNames(nodes, destination.state(), options);
+  const Names names = NewNames(nodes, destination.state(), options);
   destination.state().file_envelope = MergedEnvelope(source.state(), destination.state());
   Copier copier(destination.state(), options);
   for (const Function* function : source.state().functions()) {
     if (destination.state().FindFunction(function->name) == nullptr) copier.CopyFunction(*function);
   }
-  copier.CopyNodes(nodes, std::move(names), nullptr);
+  copier.CopyNodes(nodes, names, nullptr);
   return std::move(copier).copies();
 }
 

@@ -15,6 +15,13 @@ int main() {
   google::protobuf::BytesValue received;
   if (!received.ParseFromString(sent.SerializeAsString())) return 1;
   const sl::Session session(sl::ParseGraph(received.value()));
+  // The installation keeps ICU's encodings, and not its other data.
+  const sl::Output text = sl::Constant(graph, "\x82\xa0");
+  const sl::Operation decode =
+      graph.AddNode({.op = "UnicodeDecode",
+                     .inputs = {sl::Reshape(text, {1})},
+                     .attrs = {{"input_encoding", std::string("Shift_JIS")}}});
+  if (sl::Session(graph).Run(decode.output(1)).scalar<int>() != 0x3042) return 1;
   try {
     session.Run("ten");
   } catch (const sl::Error&) {

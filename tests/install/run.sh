@@ -111,6 +111,23 @@ c_sample() {
   [[ $(apart ./app) == "$(sed -n 's|.*// prints ||p' main.c)" ]]
 }
 
+# The benchmarks' timer, compiled against TensorFlow's own headers, runs each workload.
+c_api_timer() {
+  local bench flags
+  bench=$("$root/tools/bench/setup.sh")
+  cp "$root/tools/bench/c_api_timer.cc" .
+  # shellcheck disable=SC2046
+  apart g++ -std=c++20 c_api_timer.cc -o timer -isystem "$bench/tensorflow/include" $(apart pkg-config --libs tensorflow)
+  PYTHONPATH=$root/tools/bench "$bench/tensorflow/bin/python" -B - "$bench/workloads" >cases <<'END'
+import casefile, pathlib, sys
+for case in casefile.find_cases([pathlib.Path(sys.argv[1])]): print(*case.flags())
+END
+  (($(wc -l <cases) >= 12))
+  while read -ra flags; do
+    apart ./timer "${flags[@]}" --seconds 0 | grep median_us
+  done <cases
+}
+
 # The tutorial's second program, and then the commands that use its files.
 tutorial() {
   sample tutorial.md cpp 2 >main.cc
@@ -146,7 +163,7 @@ if ! type g++ cmake make pkg-config &>/dev/null || ! pkg-config --exists protobu
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}" >&2
 fi
 
-for name in unpacked self_contained with_cmake with_pkg_config beside_other_libraries c_sample tutorial from_git_url; do
+for name in unpacked self_contained with_cmake with_pkg_config beside_other_libraries c_sample c_api_timer tutorial from_git_url; do
   check "$name"
 done
 echo "$passed passed, $failed failed"

@@ -81,7 +81,7 @@ def sluice_shared_library(name, deps, version_script, **kwargs):
             "-Wl,-soname," + name,
         ],
         linkshared = True,
-        deps = deps + ["//tools/build:older_runtime"],
+        deps = deps,
         **kwargs
     )
 

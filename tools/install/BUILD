@@ -15,6 +15,7 @@ header_files(
 genrule(
     name = "archive",
     srcs = glob(["files/**"]) + [
+        "older_runtime.cc",
         ":headers",
         "//:LICENSE",
         "//:libsluice.so",

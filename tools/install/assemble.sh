@@ -20,39 +20,83 @@ dynamic_entries() {
   LC_ALL=C "$tool-readelf" --dynamic "$2" | sed -En "s/.*\(($1)\).*\[(.*)\]$/\2/p"
 }
 
-# Copies the environment's libraries that FILE needs into lib/sluice. The C and C++ runtimes are
-# left to the system, since a process can have only one of each.
-bundle_dependencies() {
-  local name package
-  for name in $(dynamic_entries NEEDED "$1"); do
-    [[ $name != libstdc++.* && $name != libgcc_s.* ]] || continue
-    [[ -e $environment/lib/$name && ! -e $tree/lib/sluice/$name ]] || continue
-    package=$(grep -lF "\"lib/$name\"" "$environment"/conda-meta/*.json)
-    package=$(basename "${package%-*-*}")
-    if [[ ! -d $licenses/$package ]]; then
-      echo "$name is to be installed, so third_party/licenses/$package must hold its licence" >&2
-      exit 1
-    fi
-    "$tool-strip" --strip-unneeded -o "$tree/lib/sluice/$name" "$environment/lib/$name"
-    bundle_dependencies "$environment/lib/$name"
-  done
+# overwrite FILE OLD NEW
+# Replaces one of the loader's strings with one that is no longer, so nothing in the file moves.
+overwrite() {
+  local offset
+  offset=$(LC_ALL=C grep -aboF -m 1 -- "$2" "$1" | sed -n '1s/:.*//p')
+  ((${#3} <= ${#2}))
+  { printf %s "$3" && head -c $((${#2} - ${#3})) /dev/zero; } |
+    dd of="$1" bs=1 seek="$offset" conv=notrunc status=none
+}
+
+# The compiler always puts the environment's folder in the search path.
+search_only_bundle() {
+  local path
+  path=$(dynamic_entries 'RPATH|RUNPATH' "$1")
+  [[ $path == */* && $path != \$ORIGIN* ]] || return 0
+  overwrite "$1" "$path" "\$ORIGIN/$(realpath --relative-to="$(dirname "$1")" "$tree/lib/sluice")"
+}
+
+# A process can have only one C++ library, so it must be the system's, which may be older than the
+# environment's. The loader insists on the newer symbol versions, so each binary is made to need a
+# small library that has those, and that itself needs the system's.
+older_runtime=libcxxshim.so
+add_older_runtime() {
+  local version
+  local -A symbols=(
+    [GLIBCXX_3.4.31]='global: *_M_replace_cold*;'
+    [GLIBCXX_3.4.32]='global: _ZSt21ios_base_library_initv;'
+    [CXXABI_1.3.15]='global: __cxa_call_terminate; local: *;'
+  )
+  for version in $("$tool-nm" --dynamic "$environment/lib/libstdc++.so.6" | awk '$2 == "A" { print $3 }'); do
+    echo "$version { ${symbols[$version]:-} };"
+  done >"$scratch/versions"
+  "$tool-g++" -std=c++20 -O2 -fPIC -shared -s tools/install/older_runtime.cc -Wl,-soname,$older_runtime \
+    -Wl,--version-script="$scratch/versions" -o "$tree/lib/sluice/$older_runtime"
+  search_only_bundle "$tree/lib/sluice/$older_runtime"
+}
+
+# Of ICU's 33 MB of data, the string ops read only the tables of encodings.
+add_icu_data() {
+  local library symbol
+  library=$(dynamic_entries SONAME "$environment/lib/libicudata.so")
+  symbol=icudt${library##*.}_dat
+  local data=$scratch/icudt${library##*.}l.dat
+  "$tool-objcopy" -O binary --only-section=.rodata "$environment/lib/$library" "$data"
+  "$environment/bin/icupkg" --list "$data" | grep -vE '\.cnv$|^cnvalias' >"$scratch/unused.txt"
+  "$environment/bin/icupkg" --remove "$scratch/unused.txt" "$data"
+  printf '.section .rodata\n.balign 16\n.globl %s\n%s: .incbin "%s"\n' "$symbol" "$symbol" "$data" |
+    "$tool-gcc" -x assembler - -shared -nostdlib -Wl,-z,noexecstack,-soname,"$library" \
+      -o "$tree/lib/sluice/$library"
+  search_only_bundle "$tree/lib/sluice/$library"
+}
+
+require_licence() {
+  local package
+  package=$(grep -lF "\"lib/$1\"" "$environment"/conda-meta/*.json)
+  package=$(basename "${package%-*-*}")
+  [[ ! -d $licenses/$package ]] || return 0
+  echo "$1 is to be installed, so third_party/licenses/$package must hold its licence" >&2
+  return 1
 }
 
 # add_binary FILE PLACE
-# The compiler always puts the environment's folder in the search path. A relative one is shorter,
-# so it is written over that, and nothing in the file moves.
+# The environment's libraries that it needs go into lib/sluice.
 add_binary() {
-  local file=$tree/$2 old new offset
+  local file=$tree/$2 name
   mkdir -p "$(dirname "$file")"
   "$tool-strip" --strip-unneeded -o "$file" "$1"
   chmod 755 "$file"
-  old=$(dynamic_entries 'RPATH|RUNPATH' "$file")
-  new=\$ORIGIN/$(realpath --relative-to="$(dirname "$file")" "$tree/lib/sluice")
-  offset=$(LC_ALL=C grep -aboF -m 1 -- "$old" "$file" | sed -n '1s/:.*//p')
-  ((${#new} <= ${#old}))
-  { printf %s "$new" && head -c $((${#old} - ${#new})) /dev/zero; } |
-    dd of="$file" bs=1 seek="$offset" conv=notrunc status=none
-  bundle_dependencies "$file"
+  search_only_bundle "$file"
+  for name in $(dynamic_entries NEEDED "$file"); do
+    if [[ $name == libstdc++.* ]]; then
+      overwrite "$file" "$name" $older_runtime
+    elif [[ $name != libgcc_s.* && -e $environment/lib/$name && ! -e $tree/lib/sluice/$name ]]; then
+      require_licence "$name"
+      add_binary "$environment/lib/$name" "lib/sluice/$name"
+    fi
+  done
 }
 
 # Only the headers that sluice.h includes are public.
@@ -73,6 +117,8 @@ copy=(cp --recursive --dereference --no-preserve=mode)
 "${copy[@]}" tools/install/files/. "$tree"
 find "$tree" \( -name '*.pc' -o -name '*.cmake' \) -exec sed -i "s/@VERSION@/$version/" {} +
 add_headers
+add_older_runtime
+add_icu_data
 add_binary "$built/tools/sluice" bin/sluice
 add_binary "$built/libsluice.so" lib/libsluice.so
 add_binary "$built/tools/c_api/libtensorflow.so.2" compat/lib/libtensorflow.so.2

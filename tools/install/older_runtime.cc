@@ -1,5 +1,6 @@
 // Defines the few symbols that code from GCC 14 expects and the C++ library of GCC 12 lacks. With
 // them, what is installed runs on the system's library, which a user's program loads first anyway.
+// See add_older_runtime in assemble.sh.
 #include <cxxabi.h>
 
 #include <exception>
