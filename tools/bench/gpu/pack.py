@@ -111,7 +111,8 @@ def main(archive: str, workloads: str, *others: str) -> int:
         for number, folder in enumerate(others):
             shutil.copytree(folder, stage / "models" / str(number))
         with tarfile.open(archive, "w:xz", preset=2) as tar:
-            tar.add(stage, "gpu_check")
+            # The check writes its expected results into the cases.
+            tar.add(stage, "gpu_check", filter=lambda file: file.replace(mode=file.mode | 0o200))
     size = Path(archive).stat().st_size
     print(f"{archive}: {size / 1e6:.1f} MB", "" if size < LARGEST_BYTES else "is over the limit")
     return 0 if size < LARGEST_BYTES else 1
