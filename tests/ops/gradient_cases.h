@@ -24,7 +24,7 @@ struct Varying {
 
 using Xs = const std::vector<Output>&;
 
-// What the graph is told of the inputs' shapes. Each case is checked in all three forms.
+// What the graph is told of the inputs' shapes.
 enum class Form : std::uint8_t { kStatic, kOpen, kAnyRank };
 
 struct GradientCase {
@@ -35,6 +35,8 @@ struct GradientCase {
   bool second_order = true;
   // The form in which TensorFlow runs the case too, or none if it cannot run the function itself.
   std::optional<Form> in_tensorflow = Form::kOpen;
+  // Whether the function can be built from inputs of unknown rank.
+  bool any_rank = true;
   std::source_location location = std::source_location::current();
 };
 

@@ -29,7 +29,7 @@ SparseTensor Listed(const Output& values, std::int64_t last_column = 1) {
 GradientCase Of(std::function<Output(Xs)> function, std::vector<Varying> inputs,
                 bool second_order = true,
                 std::source_location location = std::source_location::current()) {
-  return {std::move(function), std::move(inputs), second_order, false, location};
+  return {std::move(function), std::move(inputs), second_order, Form::kOpen, false, location};
 }
 
 Operation WithSparse(const std::string& op, const Output& values, const Operand& last,

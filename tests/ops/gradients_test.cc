@@ -179,6 +179,7 @@ class Check {
 TEST_CASE("gradients agree with finite differences") {
   for (const GradientCase& tested : Table()) {
     for (const Form form : {Form::kStatic, Form::kOpen, Form::kAnyRank}) {
+      if (form == Form::kAnyRank && !tested.any_rank) continue;
       INFO(tested.location.file_name()
            << ":" << tested.location.line() << ", form " << static_cast<int>(form));
       CHECK_NOTHROW(Check(tested, form).Run());
