@@ -15,6 +15,7 @@ header_files(
 genrule(
     name = "archive",
     srcs = glob(["files/**"]) + [
+        "keep_icu_encodings.cc",
         "older_runtime.cc",
         ":headers",
         "//:LICENSE",

@@ -59,13 +59,12 @@ add_older_runtime() {
 
 # Of ICU's 33 MB of data, the string ops read only the tables of encodings.
 add_icu_data() {
-  local library symbol
+  local library symbol data=$scratch/encodings
   library=$(dynamic_entries SONAME "$environment/lib/libicudata.so")
   symbol=icudt${library##*.}_dat
-  local data=$scratch/icudt${library##*.}l.dat
-  "$tool-objcopy" -O binary --only-section=.rodata "$environment/lib/$library" "$data"
-  "$environment/bin/icupkg" --list "$data" | grep -vE '\.cnv$|^cnvalias' >"$scratch/unused.txt"
-  "$environment/bin/icupkg" --remove "$scratch/unused.txt" "$data"
+  "$tool-g++" -std=c++20 tools/install/keep_icu_encodings.cc -o "$scratch/keep"
+  "$tool-objcopy" -O binary --only-section=.rodata "$environment/lib/$library" "$scratch/all"
+  "$scratch/keep" <"$scratch/all" >"$data"
   printf '.section .rodata\n.balign 16\n.globl %s\n%s: .incbin "%s"\n' "$symbol" "$symbol" "$data" |
     "$tool-gcc" -x assembler - -shared -nostdlib -Wl,-z,noexecstack,-soname,"$library" \
       -o "$tree/lib/sluice/$library"
