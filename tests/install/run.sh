@@ -2,6 +2,7 @@
 # Uses Sluice as its users do, with the system's compiler: from the tarball, with CMake and with
 # pkg-config, and from a Git URL with Bazel. It installs those tools if they are missing, which
 # takes root. The CMake and Bazel files are the samples in docs/install.md.
+# Usage: run.sh [CHECK...]
 # shellcheck disable=SC2329  # The checks are called through `check`.
 set -euo pipefail
 
@@ -163,7 +164,11 @@ if ! type g++ cmake make pkg-config &>/dev/null || ! pkg-config --exists protobu
   DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}" >&2
 fi
 
-for name in unpacked self_contained with_cmake with_pkg_config beside_other_libraries c_sample c_api_timer tutorial from_git_url; do
+if [[ $# -eq 0 ]]; then
+  set -- self_contained with_cmake with_pkg_config beside_other_libraries c_sample c_api_timer \
+    tutorial from_git_url
+fi
+for name in unpacked "$@"; do
   check "$name"
 done
 echo "$passed passed, $failed failed"

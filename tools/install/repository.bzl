@@ -27,6 +27,9 @@ def _impl(ctx):
     wrapper = ctx.path(Label("//tools:bazel"))
     source = wrapper.dirname.dirname
     root = str(ctx.path("."))
+
+    # Makes Bazel build again when the source is at another commit.
+    ctx.watch_tree(source)
     ctx.report_progress("Building Sluice, which takes minutes the first time")
     result = ctx.execute(
         [wrapper, "--batch", "--output_base=" + root + "/build", "run", "--symlink_prefix=/", "//tools:install", "--", root],
@@ -37,9 +40,6 @@ def _impl(ctx):
         fail("cannot build Sluice:\n" + result.stderr)
     ctx.delete("build")
     ctx.file("BUILD", _BUILD.format(root = root))
-
-    # Makes Bazel build again when the source is at another commit.
-    ctx.watch_tree(source)
 
 sluice_repository = repository_rule(
     _impl,
