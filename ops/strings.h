@@ -49,7 +49,7 @@ Output ReduceJoin(const Operand& x, std::string_view separator = {},
 struct StringSplitOptions {
   // If empty, any run of white space separates, and no piece is empty.
   std::string_view separator;
-  // If positive, the most cuts to make in one string.
+  // Unless negative, the most cuts to make in one string.
   int max_splits = -1;
   std::string_view name;
 };

@@ -197,7 +197,9 @@ Values ExpandParse(Expansion& op, const Values& names) {
       if (groups[5].size() >= dtypes.size())
         throw InvalidArgument("a ragged feature has no splits");
       groups[4].push_back(values);
-      groups[5].push_back(Narrowed(*next++, dtypes[groups[5].size()], values.count()));
+      // TensorFlow gives no splits for one Example.
+      const Value splits = Narrow(*next++, 0, 0, skipped == 0 ? serialized.count() + 1 : 0);
+      groups[5].push_back(Narrowed(splits, dtypes[groups[5].size()], values.count()));
     } else {
       Sizes shape = SizesOf(op.attr<std::vector<Shape>>("dense_shapes")[groups[3].size()]);
       if (column.form == Column::kPadded) shape[0] = values.size(1);

@@ -94,12 +94,12 @@ void SplitAt(std::string_view separator, std::string_view text, std::int64_t cut
 
 Values ExpandSplitV2(Expansion& op) {
   const auto most = op.attr<std::int64_t>("maxsplit");
-  const std::int64_t cuts = most > 0 ? most : std::numeric_limits<std::int64_t>::max();
+  const std::int64_t cuts = most >= 0 ? most : std::numeric_limits<std::int64_t>::max();
   return SplitCall(op, [cuts](HostInputs in) {
     const auto separator = in[1].scalar<std::string_view>();
     return SplitAll(in[0], [&](std::string_view text, Pieces& pieces) {
-      separator.empty() ? SplitAtSpaces(text, cuts, pieces)
-                        : SplitAt(separator, text, cuts, pieces);
+      separator.empty() && cuts > 0 ? SplitAtSpaces(text, cuts, pieces)
+                                    : SplitAt(separator, text, cuts, pieces);
     });
   });
 }
@@ -109,12 +109,14 @@ Tensors JoinGroups(std::string_view separator, HostInputs in) {
   const Strings strings = in[0].values<std::string_view>();
   const Int64s groups = in[1].values<std::int64_t>();
   const auto count = in[2].scalar<std::int64_t>();
-  // Each piece is written with a separator after it, and the last one is then left out.
+  // Each piece is written with a separator after it, and the last one is then left out. As in
+  // TensorFlow, empty pieces at the start of a group get none.
   std::vector<std::int64_t> next(count + 1);
   for (std::size_t i = 0; i < strings.size(); ++i) {
     if (groups[i] < 0 || groups[i] >= count) {
       throw InvalidArgument("segment id ", groups[i], " is not in [0, ", count, ")");
     }
+    if (strings[i].empty() && next[groups[i] + 1] == 0) continue;
     next[groups[i] + 1] += std::ssize(strings[i]) + std::ssize(separator);
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
@@ -125,6 +127,7 @@ Tensors JoinGroups(std::string_view separator, HostInputs in) {
     joined[i] = {bytes + next[i], bytes + std::max(next[i], next[i + 1] - std::ssize(separator))};
   }
   for (std::size_t i = 0; i < strings.size(); ++i) {
+    if (strings[i].empty() && bytes + next[groups[i]] == joined[groups[i]].data()) continue;
     char* end = std::ranges::copy(strings[i], bytes + next[groups[i]]).out;
     for (const char byte : separator) *end++ = byte;
     next[groups[i]] = end - bytes;

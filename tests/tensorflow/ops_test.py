@@ -54,6 +54,7 @@ COVERED_ELSEWHERE = {
     ),
     "tensorflow/saving_test.py": "SaveV2|RestoreV2|MergeV2Checkpoints|ShardedFilename",
     "ops/numeric_builders_test.cc": "Assert",
+    "behaviour/tables_test.cc": ".*Table.*",
     # TensorFlow no longer runs TopK.
     "ops/gradients_test.cc": "IdentityN|TopK",
 }

@@ -103,8 +103,8 @@ def text(lines, examples):
     words = ops.split(lines)
     features = {
         "age": tf.io.FixedLenFeature([], tf.int64, -1),
-        "pairs": tf.io.RaggedFeature(tf.float32),
-        "tags": tf.io.RaggedFeature(tf.string),
+        "pairs": tf.io.RaggedFeature(tf.float32, row_splits_dtype=tf.int64),
+        "tags": tf.io.RaggedFeature(tf.string, row_splits_dtype=tf.int64),
     }
     parsed = tf.io.parse_example(examples, features)
     pairs = parsed["pairs"]
