@@ -20,7 +20,7 @@ exports_files(["version.h"])
 
 genrule(
     name = "tarball",
-    srcs = ["//tools/install:sluice.tar"],
+    srcs = ["//tools/packaging:sluice.tar"],
     outs = ["sluice-linux-x86_64.tar.gz"],
     cmd = "gzip --no-name --fast <$< >$@",
     tags = [
@@ -32,16 +32,16 @@ genrule(
 # tools/bazel run //tools:install -- PREFIX
 sh_binary(
     name = "install",
-    srcs = ["//tools/install:install.sh"],
-    args = ["$(rootpath //tools/install:sluice.tar)"],
-    data = ["//tools/install:sluice.tar"],
+    srcs = ["//tools/packaging:install.sh"],
+    args = ["$(rootpath //tools/packaging:sluice.tar)"],
+    data = ["//tools/packaging:sluice.tar"],
     tags = ["manual"],
 )
 
 # Building this leaves the tarball in bazel-bin/tools, and running it makes a copy.
 sh_binary(
     name = "package",
-    srcs = ["//tools/install:package.sh"],
+    srcs = ["//tools/packaging:package.sh"],
     args = ["$(rootpath :tarball)"],
     data = [":tarball"],
     tags = ["manual"],

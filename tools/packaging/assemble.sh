@@ -52,7 +52,7 @@ add_older_runtime() {
   for version in $("$tool-nm" --dynamic "$environment/lib/libstdc++.so.6" | awk '$2 == "A" { print $3 }'); do
     echo "$version { ${symbols[$version]:-} };"
   done >"$scratch/versions"
-  "$tool-g++" -std=c++20 -O2 -fPIC -shared -s tools/install/older_runtime.cc -Wl,-soname,$older_runtime \
+  "$tool-g++" -std=c++20 -O2 -fPIC -shared -s tools/packaging/older_runtime.cc -Wl,-soname,$older_runtime \
     -Wl,--version-script="$scratch/versions" -o "$tree/lib/sluice/$older_runtime"
   search_only_bundle "$tree/lib/sluice/$older_runtime"
 }
@@ -62,7 +62,7 @@ add_icu_data() {
   local library symbol data=$scratch/encodings
   library=$(dynamic_entries SONAME "$environment/lib/libicudata.so")
   symbol=icudt${library##*.}_dat
-  "$tool-g++" -std=c++20 tools/install/keep_icu_encodings.cc -o "$scratch/keep"
+  "$tool-g++" -std=c++20 tools/packaging/keep_icu_encodings.cc -o "$scratch/keep"
   "$tool-objcopy" -O binary --only-section=.rodata "$environment/lib/$library" "$scratch/all"
   "$scratch/keep" <"$scratch/all" >"$data"
   printf '.section .rodata\n.balign 16\n.globl %s\n%s: .incbin "%s"\n' "$symbol" "$symbol" "$data" |
@@ -113,7 +113,7 @@ copy=(cp --recursive --dereference --no-preserve=mode)
 "${copy[@]}" LICENSE third_party/licenses/*/ "$licenses"
 "${copy[@]}" third_party/dagre/LICENSE "$licenses/dagre"
 "${copy[@]}" tools/c_api/include "$tree/compat"
-"${copy[@]}" tools/install/files/. "$tree"
+"${copy[@]}" tools/packaging/files/. "$tree"
 find "$tree" \( -name '*.pc' -o -name '*.cmake' \) -exec sed -i "s/@VERSION@/$version/" {} +
 add_headers
 add_older_runtime
