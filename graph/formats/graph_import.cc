@@ -26,19 +26,36 @@ proto::GraphDef KeptGraphDef(const GraphState& graph) {
   return kept;
 }
 
+// The same bytes for equal functions. TensorFlow writes the entries of a map in any order.
+std::string CanonicalBytes(proto::FunctionDef function) {
+  const auto sort = [](auto* entries) {
+    std::sort(entries->pointer_begin(), entries->pointer_end(),
+              [](const auto* a, const auto* b) { return a->key() < b->key(); });
+  };
+  sort(function.mutable_attr());
+  sort(function.mutable_ret());
+  sort(function.mutable_control_ret());
+  sort(function.mutable_arg_attr());
+  sort(function.mutable_resource_arg_unique_id());
+  for (auto& argument : *function.mutable_arg_attr())
+    sort(argument.mutable_value()->mutable_attr());
+  for (proto::NodeDef& node : *function.mutable_node_def()) sort(node.mutable_attr());
+  return function.SerializeAsString();
+}
+
 // The envelope of `destination` with the functions of `source`, since they are saved from there.
 std::string MergedEnvelope(const GraphState& source, const GraphState& destination) {
   const proto::GraphDef added = KeptGraphDef(source);
   proto::GraphDef merged = KeptGraphDef(destination);
   std::map<std::string, std::string> present;
   for (const proto::FunctionDef& function : merged.library().function()) {
-    present.emplace(function.signature().name(), function.SerializeAsString());
+    present.emplace(function.signature().name(), CanonicalBytes(function));
   }
   for (const proto::FunctionDef& function : added.library().function()) {
     const std::string name(function.signature().name());
     if (destination.FindFunction(name) == nullptr) {
       *merged.mutable_library()->add_function() = function;
-    } else if (present[name] != function.SerializeAsString()) {
+    } else if (present[name] != CanonicalBytes(function)) {
       throw InvalidArgument("the graph already has a different function called '", name, "'");
     }
   }

@@ -8,7 +8,7 @@ import ctypes as c
 import os
 import re
 import sys
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from harness import SLUICE, assert_same, call, main, run
@@ -35,16 +35,25 @@ class Buffer(c.Structure):
     _fields_ = (("data", c.c_void_p), ("length", c.c_size_t), ("free", c.c_void_p))
 
 
+@cache
+def our_library():
+    """Loaded in a namespace of its own, since TensorFlow has brought another build of RE2."""
+    dlmopen, new_namespace = c.CDLL(None).dlmopen, c.c_long(-1)
+    dlmopen.restype = c.c_void_p
+    handle = dlmopen(new_namespace, bytes(LIBRARY), os.RTLD_NOW)
+    assert handle, f"cannot load {LIBRARY}"
+    return c.CDLL(str(LIBRARY), handle=handle)
+
+
 class Client:
     """A graph and a Session of our library."""
 
     def __init__(self):
-        self.library = c.CDLL(str(LIBRARY))
         self.status, self.graph = self.api("NewStatus"), self.api("NewGraph")
         self.session = self.checked("NewSession", self.graph, None)
 
     def api(self, name, *arguments, gives=None):
-        function = getattr(self.library, f"TF_{name}")
+        function = getattr(our_library(), f"TF_{name}")
         function.restype = gives or c.c_void_p
         return function(*arguments) if gives else c.c_void_p(function(*arguments))
 
@@ -110,9 +119,8 @@ def declarations(folder):
     ours = re.findall(r"extern .*\b(?:TFE?_\w+) \(.*;", listing.read_text())
     assert len(ours) > 200
     compile_c(folder, INCLUDE + "\n".join(ours), "-fsyntax-only", "-isystem", THEIR_HEADERS)
-    library = c.CDLL(str(LIBRARY))
     names = [re.search(r"(\w+) \(", line)[1] for line in ours]
-    assert not [name for name in names if not hasattr(library, name)]
+    assert not [name for name in names if not hasattr(our_library(), name)]
 
 
 def constants_and_layouts(folder):
@@ -171,9 +179,9 @@ def saver_nodes(folder, sharded):
     with np.testing.assert_raises_regex(RuntimeError, "SLUICE_ALLOW_WRITE"):
         client.run({}, targets=[saver.save_tensor_name])
     assert not list(folder.glob("model*"))
-    os.environ["SLUICE_ALLOW_WRITE"] = str(folder)
+    our_library().setenv(b"SLUICE_ALLOW_WRITE", bytes(folder), 1)
     client = Client()
-    del os.environ["SLUICE_ALLOW_WRITE"]
+    our_library().unsetenv(b"SLUICE_ALLOW_WRITE")
     client.load(graph)
     client.run({}, targets=["weights/Assign"])
     client.run({}, targets=[saver.save_tensor_name])
