@@ -11,8 +11,10 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
+#include "sluice/ops/tables/table.h"
 #include "sluice/ops/variable_ops.h"
 
 namespace sluice::internal {
@@ -44,9 +46,30 @@ TensorType Declared(const Node& declaration) {
   return {start.dtype(), start.shape()};
 }
 
+void AddTable(const SavedVariable& table, const Tensor& value, const CheckpointWriter::Add& add) {
+  const std::vector<Tensor> contents = Table::In(value).Export();
+  const bool has_scalars = table.declaration->attr<Shape>("value_shape").rank() == 0;
+  add({absl::StrCat(table.key.name, kTableKeys)}, contents[0]);
+  add({absl::StrCat(table.key.name, kTableValues)},
+      has_scalars ? contents[1].Reshaped(contents[0].shape()) : contents[1]);
+}
+
+Tensor ReadValue(const Checkpoint& checkpoint, const SavedVariable& variable) {
+  const auto& [declaration, key] = variable;
+  if (!IsMutableTable(*declaration)) return checkpoint.Read(key.name, key.slice);
+  const Tensor keys = checkpoint.Read(absl::StrCat(key.name, kTableKeys));
+  const Tensor values = checkpoint.Read(absl::StrCat(key.name, kTableValues));
+  try {
+    return Table::In(declaration->def->initial_state(*declaration)).With(keys, &values);
+  } catch (const Error& error) {
+    throw declaration->Blame(error);
+  }
+}
+
 // Why `entry` cannot be the value of `variable`, or nothing if it can.
 std::string Misfit(const SavedVariable& variable, const std::optional<Checkpoint::Entry>& entry) {
   if (!entry) return "is not in the checkpoint";
+  if (IsMutableTable(*variable.declaration)) return {};
   const TensorType declared = Declared(*variable.declaration);
   const Shape shape = variable.key.slice.empty() ? entry->shape : variable.key.SliceShape();
   // The oldest op has the same attribute for a scalar and for any shape.
@@ -63,8 +86,9 @@ std::vector<SavedVariable> Fitting(const Checkpoint& checkpoint,
   std::vector<SavedVariable> fitting;
   std::string misfits;
   for (const SavedVariable& variable : variables) {
-    const std::optional<Checkpoint::Entry> entry = checkpoint.Find(variable.key.name);
-    if (!entry && IsHidden(*variable.declaration)) continue;
+    const bool is_table = IsMutableTable(*variable.declaration);
+    const auto entry = checkpoint.Find(absl::StrCat(variable.key.name, is_table ? kTableKeys : ""));
+    if (!entry && IsHidden(*variable.declaration) && !is_table) continue;
     const std::string why = Misfit(variable, entry);
     if (!why.empty()) misfits += Message("\n  '", variable.key.name, "' ", why);
     fitting.push_back(variable);
@@ -107,8 +131,11 @@ void AddVariables(VariableStore& store, const std::vector<SavedVariable>& variab
                   "these variables have not been initialized: ", Join(missing),
                   "; first run GlobalVariablesInitializer(graph), or restore them");
   }
-  for (const auto& [declaration, key] : variables)
-    add(key, SlotOf(store, *declaration).value->ToHost());
+  for (const SavedVariable& variable : variables) {
+    const Tensor& value = *SlotOf(store, *variable.declaration).value;
+    IsMutableTable(*variable.declaration) ? AddTable(variable, value, add)
+                                          : add(variable.key, value.ToHost());
+  }
 }
 
 void RestoreVariables(const Checkpoint& checkpoint, const std::vector<SavedVariable>& variables,
@@ -116,12 +143,13 @@ void RestoreVariables(const Checkpoint& checkpoint, const std::vector<SavedVaria
   const std::vector<SavedVariable> fitting = Fitting(checkpoint, variables);
   // Large values are read twice instead: once to verify them all, and once to replace each in turn.
   const bool reads_twice = WouldDouble(store, fitting);
-  std::vector<Tensor> staged;
-  for (const auto& [declaration, key] : fitting) {
-    if (reads_twice) {
-      checkpoint.Verify(key.name, key.slice);
+  std::vector<std::optional<Tensor>> staged;
+  for (const SavedVariable& variable : fitting) {
+    staged.emplace_back();
+    if (reads_twice && !IsHidden(*variable.declaration)) {
+      checkpoint.Verify(variable.key.name, variable.key.slice);
     } else {
-      staged.push_back(checkpoint.Read(key.name, key.slice));
+      staged.back() = ReadValue(checkpoint, variable);
     }
   }
 
@@ -133,9 +161,10 @@ void RestoreVariables(const Checkpoint& checkpoint, const std::vector<SavedVaria
     if (!IsHidden(*declaration)) slot.value.reset();
     slot.edition = 0;
   }
-  for (std::size_t i = 0; const auto& [declaration, key] : fitting) {
+  for (std::size_t i = 0; i < fitting.size(); ++i) {
+    const Node* declaration = fitting[i].declaration;
     Slot& slot = SlotOf(store, *declaration);
-    slot.value = reads_twice ? checkpoint.Read(key.name, key.slice) : std::move(staged[i++]);
+    slot.value = staged[i] ? *std::move(staged[i]) : ReadValue(checkpoint, fitting[i]);
     // Folding changes the last bits of results, and a graph that was built here must go on after a
     // restore exactly as it would have without.
     if (declaration->location.line() == 0 && !IsHidden(*declaration)) slot.edition = ++editions;

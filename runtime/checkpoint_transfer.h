@@ -16,7 +16,7 @@ namespace sluice::internal {
 void AddVariables(VariableStore& store, const std::vector<SavedVariable>& variables,
                   const CheckpointWriter::Add& add);
 
-// Sets all the variables at one moment, or none. A hidden variable that the checkpoint lacks stays
+// Sets all the variables at one moment, or none. A random counter that the checkpoint lacks stays
 // as it is.
 void RestoreVariables(const Checkpoint& checkpoint, const std::vector<SavedVariable>& variables,
                       VariableStore& store);

@@ -37,7 +37,8 @@ const Node& Declaration(const Graph& graph, const Endpoint& endpoint) {
         }
       },
       endpoint.target());
-  if (operation.graph() != graph || !internal::IsVariable(operation.node())) {
+  if (operation.graph() != graph ||
+      !(internal::IsVariable(operation.node()) || internal::IsMutableTable(operation.node()))) {
     throw InvalidArgument(operation.node(), " is not a variable of the Saver's graph");
   }
   return operation.node();

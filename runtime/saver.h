@@ -17,9 +17,9 @@
 namespace sluice {
 
 struct SaverOptions {
-  // The variables to save and restore, as handles or names: some under their own names, and some
-  // under other ones. If both are empty, it is all that the graph has at the time, and the counters
-  // of its random ops.
+  // The variables and mutable tables to save and restore, as handles or names: some under their own
+  // names, and some under other ones. If both are empty, it is all that the graph has at the time,
+  // and the counters of its random ops.
   std::vector<Endpoint> variables;
   std::map<std::string, Endpoint> renamed;
   // Of the checkpoints that differ only in their step, how many a save keeps. 0 keeps all.

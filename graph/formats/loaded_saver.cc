@@ -11,6 +11,8 @@
 #include <variant>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "sluice/graph/dependency_order.h"
 #include "sluice/graph/formats/envelope.h"
 #include "sluice/graph/formats/model_files.h"
@@ -33,17 +35,15 @@ class Tracer {
         saver_->does_more |= !TraceAssignment(*node);
       } else if (IsOneOf(*node, {"PartitionedCall", "StatefulPartitionedCall"})) {
         saver_->does_more |= !TraceCall(*node);
-      } else if (node->def == nullptr ? !IsRestore(*node) : node->def->has_effect) {
+      } else if (IsOneOf(*node, {"LookupTableImport", "LookupTableImportV2"})) {
+        saver_->does_more |= !TraceImport(*node);
+      } else if (node->def != nullptr && node->def->has_effect) {
         saver_->does_more = true;
       }
     }
   }
 
  private:
-  static bool IsRestore(const Node& node) {
-    return IsOneOf(node, {"RestoreV2", "Restore", "RestoreSlice"});
-  }
-
   // Where the tensor at `edge` comes from, through Identity nodes and out of calls.
   Edge Source(Edge edge) const {
     while (true) {
@@ -68,15 +68,35 @@ class Tracer {
     return std::string(value->values<std::string_view>()[index]);
   }
 
+  // The key that the tensor at `edge` is read from, if it comes straight from a checkpoint.
+  std::optional<CheckpointKey> KeyOf(const Edge& edge) const {
+    const auto [restore, index] = Source(edge);
+    if (!IsOneOf(*restore, {"RestoreV2", "Restore", "RestoreSlice"})) return std::nullopt;
+    const auto name = StringAt(*restore, 1, index);
+    const auto slice = restore->op == "Restore" ? "" : StringAt(*restore, 2, index);
+    return name && slice ? std::optional(CheckpointKey{*name, *slice}) : std::nullopt;
+  }
+
   bool TraceAssignment(const Node& node) {
     if (node.inputs.size() != 2) return false;
     const Node& variable = *Source(node.inputs[0]).node;
-    const auto [restore, index] = Source(node.inputs[1]);
-    if (!IsVariable(variable) || !IsRestore(*restore)) return false;
-    const auto name = StringAt(*restore, 1, index);
-    const auto slice = restore->op == "Restore" ? "" : StringAt(*restore, 2, index);
-    if (name && slice) saver_->variables.push_back({&variable, {*name, *slice}});
-    return name && slice;
+    const std::optional<CheckpointKey> key = KeyOf(node.inputs[1]);
+    if (!IsVariable(variable) || !key) return false;
+    saver_->variables.push_back({&variable, *key});
+    return true;
+  }
+
+  bool TraceImport(const Node& node) {
+    if (node.inputs.size() != 3) return false;
+    const Node& table = *Source(node.inputs[0]).node;
+    const std::optional<CheckpointKey> keys = KeyOf(node.inputs[1]);
+    if (!IsMutableTable(table) || !keys) return false;
+    const std::string name(absl::StripSuffix(keys->name, kTableKeys));
+    if (name == keys->name ||
+        KeyOf(node.inputs[2]) != CheckpointKey{absl::StrCat(name, kTableValues)})
+      return false;
+    saver_->variables.push_back({&table, {name}});
+    return true;
   }
 
   // A function is entered once only, so each parameter has one argument.
@@ -108,6 +128,11 @@ bool IsVariable(const Node& node) {
   return IsOneOf(node, {"VarHandleOp", "VariableV2", "Variable"});
 }
 
+bool IsMutableTable(const Node& node) {
+  return IsOneOf(node, {"MutableHashTable", "MutableHashTableV2", "MutableHashTableOfTensors",
+                        "MutableHashTableOfTensorsV2"});
+}
+
 std::optional<LoadedSaver> FindSaver(const Graph& graph) {
   const GraphState& state = graph.state();
   const proto::FileEnvelope envelope = EnvelopeOf(state);
@@ -127,10 +152,14 @@ std::optional<LoadedSaver> FindSaver(const Graph& graph) {
 std::vector<SavedVariable> SavedVariables(const Graph& graph) {
   const std::optional<LoadedSaver> saver = FindSaver(graph);
   std::vector<SavedVariable> variables = saver ? saver->variables : std::vector<SavedVariable>();
+  const auto add = [&](const Node* node) {
+    if (!saver || node->location.line() != 0) variables.push_back({node, {node->name}});
+  };
   for (const Edge& item : graph.state().Collection(kGlobalVariables)) {
-    const bool is_loaded = item.node->location.line() == 0;
-    if (IsVariable(*item.node) && !(saver && is_loaded))
-      variables.push_back({item.node, {item.node->name}});
+    if (IsVariable(*item.node)) add(item.node);
+  }
+  for (const Node* node : graph.state().nodes()) {
+    if (IsMutableTable(*node)) add(node);
   }
   return variables;
 }

@@ -146,34 +146,64 @@ class MetaGraphWriter {
     return message;
   }
 
-  void AddSaver(const std::vector<SavedVariable>& variables) {
-    meta_.clear_saver_def();
-    if (variables.empty()) return;
+  // The tensors that the saver's nodes write and read.
+  struct Saved {
+    void Add(std::string name, std::string slice, DType dtype, std::string value) {
+      names.push_back(std::move(name));
+      slices.push_back(std::move(slice));
+      dtypes.push_back(dtype);
+      values.push_back(std::move(value));
+    }
+
     std::vector<std::string> names;
     std::vector<std::string> slices;
     std::vector<DType> dtypes;
-    for (const auto& [declaration, key] : variables) {
-      names.push_back(key.name);
-      slices.push_back(key.slice);
-      dtypes.push_back(declaration->attr<DType>("dtype"));
+    std::vector<std::string> values;
+  };
+
+  // Adds the tensors of `variable` to `saved`, and returns the node that restores it.
+  std::string AddSaved(const SavedVariable& variable, Saved& saved) {
+    const auto& [node, key] = variable;
+    const std::size_t first = saved.names.size();
+    const auto restored = [&](std::size_t index) {
+      return absl::StrCat(scope_, "/RestoreV2:", index);
+    };
+    const std::string name = absl::StrCat("Assign_", first);
+    if (IsVariable(*node)) {
+      const auto dtype = node->attr<DType>("dtype");
+      const bool is_resource = node->op == "VarHandleOp";
+      saved.Add(key.name, key.slice, dtype, ValueOf(*node));
+      return AddNode(name, is_resource ? "AssignVariableOp" : "Assign",
+                     {node->name, restored(first)}, {{is_resource ? "dtype" : "T", dtype}});
     }
+    const std::string version = node->op.ends_with("V2") ? "V2" : "";
+    const auto keys = node->attr<DType>("key_dtype");
+    const auto values = node->attr<DType>("value_dtype");
+    const std::string contents =
+        AddNode(absl::StrCat("Export_", first), "LookupTableExport" + version, {node->name},
+                {{"Tkeys", keys}, {"Tvalues", values}});
+    saved.Add(absl::StrCat(key.name, kTableKeys), "", keys, contents + ":0");
+    saved.Add(absl::StrCat(key.name, kTableValues), "", values, contents + ":1");
+    return AddNode(name, "LookupTableImport" + version,
+                   {node->name, restored(first), restored(first + 1)},
+                   {{"Tin", keys}, {"Tout", values}});
+  }
+
+  void AddSaver(const std::vector<SavedVariable>& variables) {
+    meta_.clear_saver_def();
+    if (variables.empty()) return;
+    Saved saved;
+    std::vector<std::string> assignments;
+    for (const SavedVariable& variable : variables)
+      assignments.push_back("^" + AddSaved(variable, saved));
     const std::string prefix =
         AddNode("Const", "PlaceholderWithDefault", {AddStrings("filename", "model")},
                 {{"dtype", DType::kString}, {"shape", Shape()}});
-    std::vector<std::string> inputs = {prefix, AddStrings("tensor_names", names),
-                                       AddStrings("shape_and_slices", slices)};
-    const std::string restore = AddNode("RestoreV2", "RestoreV2", inputs, {{"dtypes", dtypes}});
-    std::vector<std::string> assignments;
-    for (std::size_t i = 0; i < variables.size(); ++i) {
-      const Node& variable = *variables[i].declaration;
-      const bool is_resource = variable.op == "VarHandleOp";
-      inputs.push_back(ValueOf(variable));
-      assignments.push_back("^" + AddNode(absl::StrCat("Assign_", i),
-                                          is_resource ? "AssignVariableOp" : "Assign",
-                                          {variable.name, absl::StrCat(restore, ":", i)},
-                                          {{is_resource ? "dtype" : "T", dtypes[i]}}));
-    }
-    const std::string save = AddNode("SaveV2", "SaveV2", inputs, {{"dtypes", dtypes}});
+    std::vector<std::string> inputs = {prefix, AddStrings("tensor_names", saved.names),
+                                       AddStrings("shape_and_slices", saved.slices)};
+    AddNode("RestoreV2", "RestoreV2", inputs, {{"dtypes", saved.dtypes}});
+    inputs.insert(inputs.end(), saved.values.begin(), saved.values.end());
+    const std::string save = AddNode("SaveV2", "SaveV2", inputs, {{"dtypes", saved.dtypes}});
 
     proto::SaverDef& saver = *meta_.mutable_saver_def();
     saver.set_filename_tensor_name(prefix + ":0");

@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sluice/graph/formats/checkpoint_writer.h"
@@ -20,6 +21,14 @@ namespace sluice::internal {
 // Whether `node` declares a variable of either of TensorFlow's kinds.
 bool IsVariable(const Node& node);
 
+// Whether it declares a lookup table that can change, and so is saved.
+bool IsMutableTable(const Node& node);
+
+// A checkpoint has a table as two tensors, whose names are its key's name and these.
+inline constexpr std::string_view kTableKeys = "-keys";
+inline constexpr std::string_view kTableValues = "-values";
+
+// A variable, or a mutable table.
 struct SavedVariable {
   const Node* declaration;
   CheckpointKey key;
@@ -30,7 +39,7 @@ struct SavedVariable {
 // What the nodes that TensorFlow put in a graph to restore it would do.
 struct LoadedSaver {
   std::vector<SavedVariable> variables;
-  // Whether they also do something else, such as filling a table.
+  // Whether they also change something in another way, and so have to be run.
   bool does_more = false;
   const Node* restore_op = nullptr;
   // The tensor that is fed the checkpoint's prefix.
@@ -40,7 +49,8 @@ struct LoadedSaver {
 std::optional<LoadedSaver> FindSaver(const Graph& graph);
 
 // All that a checkpoint of `graph` holds: the variables of its loaded saver, under the keys that
-// this uses, and those built in C++; or without one, the global variables. Each appears once.
+// this uses, and those built in C++; or without one, the global variables and mutable tables. Each
+// appears once.
 std::vector<SavedVariable> SavedVariables(const Graph& graph);
 
 // What a SavedModel needs before it can run, beside its variables. All empty for any other graph.

@@ -198,6 +198,22 @@ TEST_CASE_METHOD(TwoVariables,
   CHECK(model.session().Run({"a", "layer/b", "added"}) == std::vector<Tensor>{{1.F, 2.F}, 7, 3});
 }
 
+TEST_CASE_METHOD(TwoVariables,
+                 "a mutable table is saved, and a fixed one is filled again by a SavedModel") {
+  const LookupTable counts = LookupTable::Mutable(graph, DType::kString, DType::kInt64);
+  const LookupTable fixed = LookupTable::FromTensors(graph, {"x", "y"}, {10, 20});
+  const Output words = Constant(graph, {"y", "z"});
+  const Output sums = Add(counts.Find(words, 0), fixed.Find(words, 0), "sums");
+  session.Run(counts.Insert({"z", "y"}, {1, 2}));
+  Saver(graph).Export(session, folder / "export");
+  CHECK(Model(folder / "export").session().Run("sums").ToVector<std::int64_t>() ==
+        std::vector<std::int64_t>{22, 1});
+
+  Saver(graph).Restore(fresh, folder / "export");
+  fresh.Run(TablesInitializer(graph));
+  CHECK(fresh.Run(sums).ToVector<std::int64_t>() == std::vector<std::int64_t>{22, 1});
+}
+
 TEST_CASE_METHOD(TwoVariables, "a save sees the variables between two runs") {
   const Variable twin(graph, 7);
   session.Run(twin.initializer());

@@ -209,6 +209,24 @@ def version_2_model(folder):
     assert "cannot be frozen" in refusal
 
 
+def mutable_table(folder):
+    module = tf.Module()
+    module.table = tf.lookup.experimental.MutableHashTable(tf.string, tf.int64, -1)
+    module.table.insert(["a", "b"], [1, 2])
+    module.find = tf.function(lambda: module.table.lookup(tf.constant(["a", "b", "c"])), [])
+    module.add = tf.function(lambda: (module.table.insert(["c"], [3]), tf.constant(0))[1], [])
+    tf.saved_model.save(
+        module, folder / "model", {"serving_default": module.find, "add": module.add}
+    )
+    assert call(SLUICE, "run", folder / "model") == "output_0 = [1 2 -1]\n"
+
+    report = json.loads(call(SLUICE, "inspect", folder / "model", "--json"))
+    add = report["signatures"]["add"]["outputs"][0]["note"]
+    call(SLUICE, "convert", folder / "model", "--init", add, "-o", folder / "again")
+    loaded = tf.saved_model.load(folder / "again")
+    assert_same([loaded.find()], [[1, 2, 3]])
+
+
 def saver_nodes(folder):
     """A graph's own save and restore nodes touch only the files that the user allows."""
     with v1.Session(graph=tf.Graph()) as session:
@@ -262,6 +280,7 @@ if __name__ == "__main__":
         "TensorFlow 1 SavedModel": partial(version_1_model, as_text=False),
         "TensorFlow 1 SavedModel as text": partial(version_1_model, as_text=True),
         "TensorFlow 2 SavedModel": version_2_model,
+        "mutable table": mutable_table,
         "saver nodes": saver_nodes,
     }
     sys.exit(main(checks))
