@@ -98,9 +98,11 @@ def categorical_features():
 
 def unet():
     image = keras.Input([40, 40, 3])
-    x = layers.Rescaling(2.0, -1.0)(layers.Resizing(32, 32)(image))
+    x = layers.Rescaling(2.0, -1.0)(layers.Resizing(32, 32)(image, training=False))
     skip = layers.GroupNormalization(4)(layers.SeparableConv2D(16, 3, padding="same")(x))
-    x = layers.BatchNormalization()(layers.Conv2D(32, 3, 2, "same")(layers.PReLU()(skip)))
+    x = layers.Conv2D(32, 3, 2, "same")(layers.PReLU()(skip))
+    # Otherwise the exported model updates its statistics, and cannot be frozen.
+    x = layers.BatchNormalization()(x, training=False)
     x = layers.Conv2DTranspose(16, 3, 2, "same", activation="relu")(layers.AveragePooling2D(2)(x))
     x = layers.Concatenate()([layers.UpSampling2D(interpolation="bilinear")(x), skip])
     return keras.Model(image, layers.Conv2D(2, 1, activation="sigmoid")(x)), [floats(2, 40, 40, 3)]
