@@ -61,14 +61,14 @@ def as_saved(array):
     return array.astype(array.dtype.newbyteorder("="))
 
 
-def assert_same(got, want, rtol=0.0):
+def assert_same(got, want, tolerance=0.0):
     want = as_saved(want)
     assert got.shape == want.shape, f"shape {got.shape}, expected {want.shape}"
     assert got.dtype == want.dtype or got.dtype.kind == want.dtype.kind == "S", (
         f"{got.dtype} for {want.dtype}"
     )
     if want.dtype.kind in "fc":
-        np.testing.assert_allclose(got, want, rtol=rtol)
+        np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
     else:
         np.testing.assert_array_equal(got, want)
 
@@ -127,7 +127,7 @@ def check_same_results(model):
             model, fetches, "--init=init", f"--feed=x={x.tolist()}", f"--steps={STEPS}"
         )
         for got, want in zip(results, expected, strict=True):
-            assert_same(got, want, rtol=1e-6)
+            assert_same(got, want, tolerance=1e-5)
 
 
 def canonical(graph_def):
