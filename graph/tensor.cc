@@ -5,15 +5,16 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <new>
 #include <string_view>
 
+#include "sluice/graph/memory_account.h"
 #include "sluice/graph/message.h"
 
 namespace sluice {
 namespace {
 
 using internal::InvalidArgument;
+using internal::MemoryAccount;
 
 constexpr std::size_t kCacheLine = 64;
 
@@ -23,12 +24,11 @@ Tensor Tensor::Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes
   Tensor tensor = Borrow(dtype, shape, nullptr);
   const std::size_t bytes = tensor.num_bytes() + extra_bytes;
   std::size_t space = bytes + kCacheLine;
-  try {
+  if (space < MemoryAccount::kSmallestCounted) {
     // NOLINTNEXTLINE(modernize-avoid-c-arrays): the count and the values share one allocation.
     tensor.owner_ = std::make_shared_for_overwrite<std::byte[]>(space);
-  } catch (const std::bad_alloc&) {
-    throw internal::Failure(ErrorCode::kResourceExhausted, "out of memory: a ", dtype,
-                            " tensor of shape ", shape, " needs ", bytes, " bytes");
+  } else {
+    tensor.owner_ = MemoryAccount::Allocate(space);
   }
   tensor.data_ = tensor.owner_.get();
   std::align(kCacheLine, bytes, tensor.data_, space);

@@ -12,6 +12,7 @@
 
 #include "sluice/graph/formats/model_files.h"
 #include "sluice/graph/op_def.h"
+#include "sluice/runtime/canceller.h"
 #include "sluice/runtime/cpu/flush_denormals.h"
 #include "sluice/runtime/executor/frame.h"
 #include "sluice/runtime/executor/instruction_traits.h"
@@ -108,8 +109,10 @@ Runner::Runner(PlanCache& plans, VariableStore& store) : plans_(&plans) {
 
 Runner::~Runner() = default;
 
-void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches) {
+void Runner::Run(std::span<const Tensor> feeds, std::span<Tensor> fetches,
+                 const RunOptions* options) {
   const cpu::FlushDenormals mode;
+  options_ = options;
   // Only a plan tells which variables are written, and only their values tell which plan. So a run
   // that finds it holds too weak a lock starts again.
   for (bool is_locked = false, moves = false; !is_locked;) {
@@ -151,7 +154,7 @@ Runner::Instance& Runner::Resolve() {
     }
     if (!instance.compiled->module.is_probe) return instance;
     instance.frame.SetResult(0, instance.answer);
-    instance.frame.Run();
+    RunFrame(instance);
     query_.pattern = instance.compiled->pattern;
     query_.answers.push_back(instance.answer.scalar<std::int64_t>());
   }
@@ -168,6 +171,12 @@ Runner::Instance& Runner::Next() {
   return *instances_.emplace_back(std::move(instance));
 }
 
+inline void Runner::RunFrame(Instance& instance) const {
+  if (options_ == nullptr) return instance.frame.Run();
+  Canceller canceller(*options_, instance.compiled->module);
+  instance.frame.Run(&canceller);
+}
+
 void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
   const std::vector<Update>& updates = instance.compiled->module.updates;
   std::size_t result = 0;
@@ -179,7 +188,7 @@ void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
   if (Recorder* recorder = Recorder::current) {
     recorder->Run(*plans_, instance.compiled, instance.frame);
   } else {
-    instance.frame.Run();
+    RunFrame(instance);
   }
   for (std::size_t i = 0; i < updates.size(); ++i) {
     if (updates[i].in_place) continue;

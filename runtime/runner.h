@@ -7,6 +7,7 @@
 
 #include "sluice/graph/tensor.h"
 #include "sluice/runtime/plan_cache.h"
+#include "sluice/runtime/session.h"
 #include "sluice/runtime/variable_store.h"
 
 namespace sluice::internal {
@@ -21,8 +22,8 @@ class Runner {
   Runner& operator=(const Runner&) = delete;
   ~Runner();
 
-  // The spans have a tensor for each of the subgraph's feeds and fetches.
-  void Run(std::span<const Tensor> feeds, std::span<Tensor> fetches);
+  // The spans have a tensor for each of the subgraph's feeds and fetches. `options` may be null.
+  void Run(std::span<const Tensor> feeds, std::span<Tensor> fetches, const RunOptions* options);
 
  private:
   struct Instance;
@@ -42,7 +43,10 @@ class Runner {
   Instance& Next();
   void Execute(Instance& instance, std::span<Tensor> fetches);
 
+  void RunFrame(Instance& instance) const;
+
   PlanCache* plans_;
+  const RunOptions* options_ = nullptr;
   std::vector<Variable> variables_;
   std::vector<const Tensor*> arguments_;
   PlanQuery query_;

@@ -62,6 +62,11 @@ std::vector<Tensor> PreparedCall::operator()(std::span<const Tensor> feeds) cons
   return call_->Run(feeds);
 }
 
+std::vector<Tensor> PreparedCall::operator()(const std::vector<Tensor>& feeds,
+                                             const RunOptions& options) const {
+  return call_->Run(feeds, &options);
+}
+
 std::vector<NodePlacement> PreparedCall::placement() const { return call_->placement(); }
 
 VariableStore::VariableStore() : values_(std::make_shared<internal::VariableStore>()) {}
@@ -79,12 +84,13 @@ Session& Session::operator=(Session&& other) noexcept {
 
 Session::~Session() { Close(); }
 
-Tensor Session::Run(const Endpoint& fetch, const std::vector<Feed>& feeds) const {
-  return std::move(Run(std::span(&fetch, 1), feeds)[0]);
+Tensor Session::Run(const Endpoint& fetch, const std::vector<Feed>& feeds,
+                    const RunOptions& options) const {
+  return std::move(Run(std::span(&fetch, 1), feeds, options)[0]);
 }
 
-std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
-                                 const std::vector<Feed>& feeds) const {
+std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches, const std::vector<Feed>& feeds,
+                                 const RunOptions& options) const {
   const Graph& graph = state().graph();
   CallKey key{.fetches = ResolveAll(graph, fetches)};
   std::vector<Tensor> values;
@@ -94,7 +100,8 @@ std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches,
     key.feeds.push_back(ResolveFeed(graph, feed.tensor));
     values.push_back(feed.value);
   }
-  return state_->CachedCall(std::move(key))->Run(values);
+  return state_->CachedCall(std::move(key))
+      ->Run(values, options.deadline || options.stop.stop_possible() ? &options : nullptr);
 }
 
 PreparedCall Session::Prepare(const Signature& signature) const {

@@ -1,13 +1,16 @@
 #ifndef SLUICE_RUNTIME_SESSION_H_
 #define SLUICE_RUNTIME_SESSION_H_
 
+#include <chrono>
 #include <concepts>
+#include <cstddef>
 #include <filesystem>
 #include <initializer_list>
 #include <iosfwd>
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -61,6 +64,14 @@ struct Signature {
   bool keep_on_device = false;
 };
 
+// Ways to end a run early, with an Error. A run looks at them between its steps and in each
+// iteration of a loop, until it starts to write variables, so one that ends early has changed none.
+struct RunOptions {
+  // Another thread cancels the run through the std::stop_source that this came from.
+  std::stop_token stop;
+  std::optional<std::chrono::steady_clock::time_point> deadline;
+};
+
 // Where a node runs, and why.
 struct NodePlacement {
   std::string node;
@@ -78,6 +89,8 @@ class PreparedCall {
   std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const {
     return (*this)(std::span(feeds.begin(), feeds.size()));
   }
+
+  std::vector<Tensor> operator()(const std::vector<Tensor>& feeds, const RunOptions& options) const;
 
   // An entry for each node that the call needs, those in functions included.
   std::vector<NodePlacement> placement() const;
@@ -122,6 +135,9 @@ struct SessionOptions {
   // they may write and read. They may touch no others.
   std::vector<std::filesystem::path> readable_paths;
   std::vector<std::filesystem::path> writable_paths;
+  // The most bytes of host memory that runs may hold in variables, temporaries and results. A run
+  // that needs more fails. 0 means the memory of the machine.
+  std::size_t memory_limit = 0;
 };
 
 // Runs a graph, and holds the values of its variables. The graph may grow meanwhile. All methods
@@ -137,13 +153,15 @@ class Session {
   ~Session();
 
   // Computes one tensor. For a node with no outputs, or an Operation, the result is empty.
-  Tensor Run(const Endpoint& fetch, const std::vector<Feed>& feeds = {}) const;
+  Tensor Run(const Endpoint& fetch, const std::vector<Feed>& feeds = {},
+             const RunOptions& options = {}) const;
   // Computes several in one run, and gives a result for each, in the order asked.
-  std::vector<Tensor> Run(std::span<const Endpoint> fetches,
-                          const std::vector<Feed>& feeds = {}) const;
+  std::vector<Tensor> Run(std::span<const Endpoint> fetches, const std::vector<Feed>& feeds = {},
+                          const RunOptions& options = {}) const;
   std::vector<Tensor> Run(std::initializer_list<Endpoint> fetches,
-                          const std::vector<Feed>& feeds = {}) const {
-    return Run(std::span(fetches.begin(), fetches.size()), feeds);
+                          const std::vector<Feed>& feeds = {},
+                          const RunOptions& options = {}) const {
+    return Run(std::span(fetches.begin(), fetches.size()), feeds, options);
   }
 
   // Throws if a name is wrong, a needed placeholder is not fed, or a needed op is unknown.

@@ -39,6 +39,7 @@ SessionState::SessionState(Graph graph, const SessionOptions& options)
       placement_log_(options.placement_log),
       readable_paths_(options.readable_paths),
       writable_paths_(options.writable_paths),
+      memory_(std::make_shared<MemoryAccount>(options.memory_limit)),
       variables_(options.variables.value_or(sluice::VariableStore()).values_) {
   readable_paths_.insert(readable_paths_.end(), writable_paths_.begin(), writable_paths_.end());
   if (options.threads < 0 || options.threads > kMaxThreads) {
@@ -161,8 +162,9 @@ void Call::Release() {
   plans_ = nullptr;
 }
 
-std::vector<Tensor> Call::Run(std::span<const Tensor> feeds) try {
+std::vector<Tensor> Call::Run(std::span<const Tensor> feeds, const RunOptions* options) try {
   const auto use = session_->Use();
+  const MemoryAccount::Use memory(*session_->memory_);
   const compiler::Request& request = plans_->subgraph().request;
   if (feeds.size() != ragged_.feed_count()) {
     throw InvalidArgument("the call takes ", ragged_.feed_count(), " feeds, but got ",
@@ -172,10 +174,10 @@ std::vector<Tensor> Call::Run(std::span<const Tensor> feeds) try {
   results.reserve(request.fetches.size() + gaps_.size());
   results.resize(request.fetches.size());
   if (ragged_.is_dense() && std::ranges::none_of(feeds, &Tensor::ragged_rank)) {
-    Lease(*this)->Run(feeds, results);
+    Lease(*this)->Run(feeds, results, options);
   } else {
     const std::vector<Tensor> parts = ragged_.TakeApart(feeds);
-    Lease(*this)->Run(parts, results);
+    Lease(*this)->Run(parts, results, options);
     results = ragged_.PutTogether(parts, std::move(results));
   }
   for (const int gap : gaps_) results.emplace(results.begin() + gap);

@@ -16,6 +16,7 @@
 
 #include "sluice/graph/graph.h"
 #include "sluice/graph/graph_state.h"
+#include "sluice/graph/memory_account.h"
 #include "sluice/runtime/compiler/place.h"
 #include "sluice/runtime/plan_cache.h"
 #include "sluice/runtime/ragged_signature.h"
@@ -67,6 +68,7 @@ class SessionState : public std::enable_shared_from_this<SessionState> {
   std::vector<std::filesystem::path> writable_paths_;
   compiler::PlacementPolicy policy_;
 
+  std::shared_ptr<MemoryAccount> memory_;
   ReadWriteLock in_use_;
   std::unique_ptr<compiler::DeviceList> devices_;
   // Null once the Session is closed.
@@ -89,7 +91,7 @@ class Call {
   Call& operator=(const Call&) = delete;
   ~Call();
 
-  std::vector<Tensor> Run(std::span<const Tensor> feeds);
+  std::vector<Tensor> Run(std::span<const Tensor> feeds, const RunOptions* options = nullptr);
   std::vector<NodePlacement> placement() const;
 
  private:

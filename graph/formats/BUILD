@@ -10,6 +10,7 @@ PUBLIC = [
     "npy.h",
     "signature.h",
     "topological_order.h",
+    "unfinished_files.h",
 ]
 
 sluice_library(

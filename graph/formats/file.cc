@@ -136,6 +136,7 @@ StagedFile::StagedFile(fs::path path, const std::function<void(const Sink&)>& wr
     do {
       temporary_ =
           target_.parent_path() / Message(kStagedPrefix, getpid(), "-", counter++, kStagedSuffix);
+      listed_.emplace(temporary_);
       file_ = Open(temporary_, O_WRONLY | O_CREAT | O_EXCL);
       Check(file_.get() >= 0 || errno == EEXIST);
       Lock(file_);

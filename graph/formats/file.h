@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "sluice/graph/error.h"
+#include "sluice/graph/formats/unfinished_files.h"
 
 namespace sluice::internal {
 
@@ -81,6 +82,7 @@ class StagedFile {
   std::filesystem::path target_;
   // Empty once committed.
   std::filesystem::path temporary_;
+  std::optional<UnfinishedFile> listed_;
   Descriptor file_;
   bool is_synced_ = false;
 };

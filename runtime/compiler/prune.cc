@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "sluice/graph/dependency_order.h"
+#include "sluice/graph/formats/topological_order.h"
 #include "sluice/graph/message.h"
 #include "sluice/ops/variable_ops.h"
 #include "sluice/runtime/compiler/frames.h"
@@ -72,6 +73,49 @@ Subgraph::Body BodyOf(const internal::GraphState& graph, const Node& caller,
   return body;
 }
 
+std::vector<const FunctionName*> Callees(const Node& node) {
+  std::vector<const FunctionName*> callees;
+  for (const auto& [key, attr] : node.attrs) {
+    // An attribute that starts with an underscore is a note, and plays no part in a run.
+    if (node.def == nullptr || key.starts_with('_')) continue;
+    for (const FunctionName& function : FunctionsIn(attr)) callees.push_back(&function);
+  }
+  return callees;
+}
+
+// Counts without inlining, so that a small file whose functions each call the next twice is refused
+// at once.
+std::int64_t InlinedSize(const Subgraph& subgraph, std::int64_t distinct_nodes) {
+  constexpr std::int64_t kMostAdded = 4'000'000;
+  std::map<std::string_view, int> numbers;
+  std::vector<const std::vector<const Node*>*> lists = {&subgraph.nodes};
+  for (const auto& [name, body] : subgraph.bodies) {
+    numbers.emplace(name, lists.size());
+    lists.push_back(&body.nodes);
+  }
+  std::vector<std::vector<int>> callees(lists.size());
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    for (const Node* node : *lists[i]) {
+      for (const FunctionName* callee : Callees(
+               subgraph.replacements.contains(node) ? *subgraph.replacements.at(node) : *node)) {
+        callees[i].push_back(numbers.at(callee->name));
+      }
+    }
+  }
+  std::vector<std::int64_t> sizes(lists.size());
+  for (const int i : internal::SortTopologically(callees).items) {
+    std::int64_t size = std::ssize(*lists[i]);
+    for (const int callee : callees[i]) size += sizes[callee];
+    if (size > distinct_nodes + kMostAdded) {
+      throw internal::Failure(ErrorCode::kResourceExhausted,
+                              "inlining the graph's functions would add more than ", kMostAdded,
+                              " nodes");
+    }
+    sizes[i] = size;
+  }
+  return sizes[0];
+}
+
 void RequireRunnable(const std::vector<const Node*>& nodes) {
   std::map<std::string, std::string> missing;
   for (const Node* node : nodes) {
@@ -107,17 +151,14 @@ Subgraph Prune(const internal::GraphState& graph, Request request) {
     const Node& node = graph.Current(*all[i]);
     if (&node != all[i]) subgraph.replacements.emplace(all[i], &node);
     if (auto name = internal::VariableName(node)) variables.emplace(*std::move(name), &node);
-    for (const auto& [key, attr] : node.attrs) {
-      // An attribute that starts with an underscore is a note, and plays no part in a run.
-      if (node.def == nullptr || key.starts_with('_')) continue;
-      for (const auto& [name] : FunctionsIn(attr)) {
-        if (subgraph.bodies.contains(name)) continue;
-        const auto& body = subgraph.bodies[name] = BodyOf(graph, node, name);
-        all.insert(all.end(), body.nodes.begin(), body.nodes.end());
-      }
+    for (const FunctionName* callee : Callees(node)) {
+      if (subgraph.bodies.contains(callee->name)) continue;
+      const auto& body = subgraph.bodies[callee->name] = BodyOf(graph, node, callee->name);
+      all.insert(all.end(), body.nodes.begin(), body.nodes.end());
     }
   }
   RequireRunnable(all);
+  subgraph.inlined_size = InlinedSize(subgraph, std::ssize(all));
   for (const auto& [name, declaration] : variables)
     subgraph.variables.push_back({name, declaration});
   return subgraph;

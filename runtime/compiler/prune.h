@@ -1,6 +1,7 @@
 #ifndef SLUICE_RUNTIME_COMPILER_PRUNE_H_
 #define SLUICE_RUNTIME_COMPILER_PRUNE_H_
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -40,6 +41,8 @@ struct Subgraph {
   // Here and in each body, every node comes after its inputs.
   std::vector<const Node*> nodes;
   Schedule schedule;
+  // How many nodes there are with each call inlined, and a recursive one once.
+  std::int64_t inlined_size = 0;
   std::map<std::string, Body, std::less<>> bodies;
   // In order of name.
   std::vector<Variable> variables;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -24,11 +25,16 @@ using ir::Value;
 using ir::Values;
 
 constexpr int kMaxCallDepth = 100;
+// A loop's body is expanded again until its types settle, and recursion goes as far as constants
+// say.
+constexpr std::int64_t kMostRepeats = 64;
+constexpr std::int64_t kSpareNodes = 50'000;
 
 Region::Clock Region::Later(const Clock& a, const Clock& b) {
   if (a == b || !a || !b) return a ? a : b;
   auto later = std::make_shared<std::map<int, int>>(*a);
-  for (const auto& [variable, writes] : *b) (*later)[variable] = std::max((*later)[variable], writes);
+  for (const auto& [variable, writes] : *b)
+    (*later)[variable] = std::max((*later)[variable], writes);
   return later;
 }
 
@@ -56,7 +62,8 @@ void Region::FollowAll(const Table& table) {
 
 const Value* Region::Lookup(const Table& table, const Edge& edge) {
   const auto found = table.find(edge.node);
-  if (found == table.end() || edge.index < 0 || edge.index >= std::ssize(found->second.outputs)) return nullptr;
+  if (found == table.end() || edge.index < 0 || edge.index >= std::ssize(found->second.outputs))
+    return nullptr;
   const auto& output = found->second.outputs[edge.index];
   return output ? &*output : nullptr;
 }
@@ -91,6 +98,10 @@ void Region::ExpandTasks(const Stage& stage, Table& table) {
     clock_ = start;
     if (node_->function == nullptr) is_initializing_ = shared_->initializing.contains(node_);
     try {
+      if (++shared_->expanded > kMostRepeats * shared_->subgraph.inlined_size + kSpareNodes) {
+        throw internal::Failure(ErrorCode::kResourceExhausted,
+                                "the graph's recursion or nested loops take too long to expand");
+      }
       if (!ExpandDataflow(task, table)) ExpandNode(*task.node, table);
     } catch (const Error& error) {
       leave();
@@ -143,7 +154,8 @@ void Region::ExpandNode(const Node& original, Table& table) {
 
 Value Region::Fetch(const Table& table, const Edge& edge) {
   const Value& value = At(table, edge);
-  if (value.list) throw edge.node->Blame(InvalidArgument("a list cannot be fetched; stack it first"));
+  if (value.list)
+    throw edge.node->Blame(InvalidArgument("a list cannot be fetched; stack it first"));
   if (!IsHandle(value)) return value;
   clock_ = table.at(edge.node).clock;
   is_initializing_ = false;
@@ -185,6 +197,5 @@ std::function<std::string(std::string_view path)> Region::FileReader() {
     return internal::ReadBytesWithin(allowed, path);
   };
 }
-
 
 }  // namespace sluice::compiler

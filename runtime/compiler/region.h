@@ -2,6 +2,7 @@
 #define SLUICE_RUNTIME_COMPILER_REGION_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
@@ -34,6 +35,7 @@ class Region final : public ir::Environment {
     // The nodes that an initializer in this run depends on.
     std::unordered_set<const Node*> initializing;
     int depth = 0;
+    std::int64_t expanded = 0;
     // Local variables are numbered after the subgraph's.
     int locals = 0;
     std::map<std::pair<int, std::string>, int> companions;
@@ -42,7 +44,8 @@ class Region final : public ir::Environment {
   // For each variable, how many of its writes a node depends on. Null if none.
   using Clock = std::shared_ptr<const std::map<int, int>>;
 
-  // What is known of the nodes of the top level, or of one call, so far. A dead tensor has no value.
+  // What is known of the nodes of the top level, or of one call, so far. A dead tensor has no
+  // value.
   struct Expanded {
     std::vector<std::optional<ir::Value>> outputs;
     Clock clock;
@@ -60,7 +63,8 @@ class Region final : public ir::Environment {
   // Gives `edge` a value, which takes the place of any that its node computes.
   static void Feed(Table& table, const Edge& edge, const ir::Value& value);
 
-  // Expands the nodes of `schedule`, whose inputs are among them or in `table`, and adds them to it.
+  // Expands the nodes of `schedule`, whose inputs are among them or in `table`, and adds them to
+  // it.
   void Expand(const Schedule& schedule, Table& table);
 
   // The tensor at `edge`, or for a handle its variable's value.
@@ -89,8 +93,10 @@ class Region final : public ir::Environment {
 
   ir::Values If(const ir::Value& condition, std::string_view if_true, std::string_view if_false,
                 const ir::Values& arguments) override;
-  ir::Values Case(const ir::Value& index, std::span<const FunctionName> branches, const ir::Values& arguments) override;
-  ir::Values While(std::string_view condition, std::string_view body, const ir::Values& initial) override;
+  ir::Values Case(const ir::Value& index, std::span<const FunctionName> branches,
+                  const ir::Values& arguments) override;
+  ir::Values While(std::string_view condition, std::string_view body,
+                   const ir::Values& initial) override;
 
  private:
   struct History {
@@ -133,15 +139,16 @@ class Region final : public ir::Environment {
   // Something that can stand where `like`, from one of those regions, would, and is never read.
   ir::Value StandIn(const ir::Value& like, int first_symbol);
 
-  // The value of the bool scalar `truth` if it is a constant; and if a plan can be compiled for each
-  // of the two.
+  // The value of the bool scalar `truth` if it is a constant; and if a plan can be compiled for
+  // each of the two.
   static std::optional<bool> ConstantTruth(const ir::Value& truth);
   std::optional<bool> Decide(const ir::Value& truth);
 
   ir::Values Choose(const ir::Value& truth, const Branch& if_true, const Branch& if_false);
   ir::Values EmitIf(const ir::Value& truth, const Branch& if_true, const Branch& if_false);
   // `is_kept` tells the values that the body gives back as they are.
-  ir::Values Repeat(const Step& condition, const Step& body, const ir::Values& initial, const std::function<bool(std::size_t)>& is_kept);
+  ir::Values Repeat(const Step& condition, const Step& body, const ir::Values& initial,
+                    const std::function<bool(std::size_t)>& is_kept);
   // Returns false, having widened `loop`, if the body does more than it allows for.
   bool EmitWhile(Loop& loop);
 

@@ -7,6 +7,7 @@ sluice_library(
         exclude = ["main.cc"],
     ),
     hdrs = glob(["*.h"]),
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//:sluice",
         "//graph",
@@ -27,6 +28,7 @@ sluice_library(
         ":commands",
         "//tools:version",
         "@deps//:abseil",
+        "//graph/formats",
         "@deps//:cli11",
     ],
     alwayslink = True,

@@ -1,6 +1,7 @@
 // The `sluice` program: its flags and its exit status.
 #include <CLI/CLI.hpp>
 #include <cmath>
+#include <csignal>
 #include <cstdint>
 #include <exception>
 #include <iostream>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "sluice/graph/formats/unfinished_files.h"
 #include "sluice/tools/cli/commands.h"
 #include "sluice/tools/version.h"
 
@@ -129,6 +131,13 @@ void AddExamples(CLI::App& app) {
   app.footer(overview + "\n\n`sluice COMMAND --help` lists a command's flags.");
 }
 
+// Ends the program as the signal would have, so that a shell sees why it ended.
+void Interrupted(int number) {
+  sluice::internal::UnfinishedFile::RemoveAll();
+  static_cast<void>(std::signal(number, SIG_DFL));
+  static_cast<void>(std::raise(number));
+}
+
 int Main(int argc, char** argv) {
   Flags flags;
   CLI::App app("Runs, times and inspects computational graphs.", "sluice");
@@ -189,6 +198,10 @@ int Main(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, Interrupted) == SIG_IGN)
+      static_cast<void>(std::signal(number, SIG_IGN));
+  }
   try {
     return Main(argc, argv);
   } catch (const sluice::cli::UsageError& error) {

@@ -1,0 +1,46 @@
+#include "sluice/runtime/canceller.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include "sluice/graph/message.h"
+
+namespace sluice::internal {
+
+Canceller::Canceller(const RunOptions& options, const compiler::Module& module)
+    : options_(&options) {
+  Check();
+  const ir::Program& program = module.program;
+  std::vector<bool> is_variable(program.buffers.size());
+  for (std::size_t i = program.results.size() - module.updates.size();
+       const auto& update : module.updates) {
+    is_variable[program.results[i++].buffer] = update.in_place;
+  }
+  const auto overwrites = [&](const ir::Instruction& instruction) {
+    return std::ranges::any_of(instruction.outputs, [&](const ir::View& view) -> bool {
+      return is_variable[view.buffer];
+    });
+  };
+  committed_end_ = program.instructions.data() + program.instructions.size();
+  committed_begin_ = std::find_if(program.instructions.data(), committed_end_, overwrites);
+}
+
+void Canceller::EndStep(const ir::Instruction& instruction, const ir::SizeValues& /*sizes*/) {
+  const bool has_written = std::less_equal()(committed_begin_, &instruction) &&
+                           std::less()(&instruction, committed_end_);
+  // A GPU's step is many instructions, of which this is only the first.
+  if (!has_written && instruction.device == ir::kHost) Check();
+}
+
+void Canceller::Check() const {
+  if (options_->stop.stop_requested())
+    throw Failure(ErrorCode::kCancelled, "the run was cancelled");
+  if (options_->deadline && std::chrono::steady_clock::now() > *options_->deadline) {
+    throw Failure(ErrorCode::kDeadlineExceeded, "the run passed its deadline");
+  }
+}
+
+}  // namespace sluice::internal
