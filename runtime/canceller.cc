@@ -36,10 +36,9 @@ void Canceller::EndStep(const ir::Instruction& instruction, const ir::SizeValues
 }
 
 void Canceller::Check() const {
-  if (options_->stop.stop_requested())
-    throw Failure(ErrorCode::kCancelled, "the run was cancelled");
+  if (options_->stop.stop_requested()) throw Failure(ErrorCode{1}, "the run was cancelled");
   if (options_->deadline && std::chrono::steady_clock::now() > *options_->deadline) {
-    throw Failure(ErrorCode::kDeadlineExceeded, "the run passed its deadline");
+    throw Failure(ErrorCode{4}, "the run passed its deadline");
   }
 }
 

@@ -56,7 +56,7 @@ Communicator::Communicator(std::chrono::duration<double> timeout)
 
 Communicator::~Communicator() {
   Alive() = nullptr;
-  if (std::uncaught_exceptions() > exceptions_at_start_) is_broken_ = true;
+  if (std::uncaught_exceptions() > exceptions_at_start_) is_leaving_ = true;
   Start("reached the end of its program", [] { return std::vector<Tensor>(); }).wait();
   {
     const std::scoped_lock lock(mutex_);
@@ -64,7 +64,7 @@ Communicator::~Communicator() {
   }
   wake_.notify_one();
   thread_.join();
-  if (!is_broken_) mpi::Leave();
+  if (!breakdown_) mpi::Leave();
 }
 
 Communicator& Communicator::Current() {
@@ -111,16 +111,17 @@ void Communicator::Serve() {
 
 void Communicator::Agree(const std::string& description) {
   const auto deadline = std::chrono::steady_clock::now() + timeout_;
-  const auto gives_up = [&] { return is_broken_ || std::chrono::steady_clock::now() > deadline; };
-  if (is_broken_)
-    throw Failure(ErrorCode::kFailedPrecondition,
-                  "the workers are out of step since an earlier error");
-  const std::optional<bool> is_same = mpi::AllHave(std::hash<std::string>()(description), gives_up);
-  if (is_same == true) return;
-  is_broken_ = true;
-  if (is_same) throw Difference(mpi::GatherText(description));
-  throw Failure(ErrorCode::kFailedPrecondition, "worker ", rank_, " has ", Lines(description)[0],
-                ", and has waited ", timeout_.count(), " s for the others");
+  const auto gives_up = [&] { return is_leaving_ || std::chrono::steady_clock::now() > deadline; };
+  if (!breakdown_) {
+    const std::optional<bool> is_same =
+        is_leaving_ ? std::nullopt : mpi::AllHave(std::hash<std::string>()(description), gives_up);
+    if (is_same == true) return;
+    breakdown_ = is_same ? Difference(mpi::GatherText(description))
+                         : Failure(ErrorCode::kFailedPrecondition, "worker ", rank_, " has ",
+                                   Lines(description)[0], ", and has waited ", timeout_.count(),
+                                   " s for the others");
+  }
+  throw Error(*breakdown_);
 }
 
 }  // namespace sluice::internal

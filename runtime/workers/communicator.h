@@ -10,11 +10,13 @@
 #include <functional>
 #include <future>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "sluice/graph/error.h"
 #include "sluice/graph/tensor.h"
 
 namespace sluice::internal {
@@ -58,8 +60,10 @@ class Communicator {
   int count_ = 1;
   int exceptions_at_start_;
   std::atomic<std::int64_t> finished_ = 0;
-  // Set when workers may be at different points, so that no further collective can be trusted.
-  std::atomic<bool> is_broken_ = false;
+  // Set when this process is failing, so that it waits for no one.
+  std::atomic<bool> is_leaving_ = false;
+  // Why the workers may be at different points. Every later collective fails with it.
+  std::optional<Error> breakdown_;
 
   std::mutex mutex_;
   std::condition_variable wake_;

@@ -15,6 +15,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
 #include "sluice/ops/arithmetic.h"
+#include "sluice/ops/composite.h"
 #include "sluice/ops/filling.h"
 #include "sluice/ops/identity.h"
 #include "sluice/ops/math.h"
@@ -139,7 +140,7 @@ Operation DataParallel::Minimize(const Operand& loss, const MinimizeOptions& opt
 
   std::vector<Operation> parts;
   {
-    const Scope scope = graph.NameScope("workers");
+    const internal::Composite scope("workers", {loss});
     gradients = AverageGradients(std::move(gradients));
     const Scope after = graph.ControlDependencies({*loss.output()});
     for (const Variable& variable : SideEffects(graph, forward))

@@ -12,3 +12,18 @@ sluice_binary(
     srcs = ["ragged_timer.cc"],
     deps = ["//:sluice"],
 )
+
+sluice_binary(
+    name = "own_gradients",
+    srcs = ["own_gradients.cc"],
+    deps = ["//:sluice"],
+)
+
+sluice_binary(
+    name = "workers_timer",
+    srcs = ["workers_timer.cc"],
+    deps = [
+        "//:sluice",
+        "//runtime/workers",
+    ],
+)

@@ -5,7 +5,8 @@ set -euo pipefail
 mpirun=("$(realpath "$1")" --allow-run-as-root --oversubscribe)
 scenarios=$2 digits=$3
 log=$TEST_TMPDIR/log folder=$TEST_TMPDIR/checkpoints
-export HOME=$TEST_TMPDIR
+# Shared memory is all that one machine needs, and looking for network cards takes a second.
+export HOME=$TEST_TMPDIR OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
 
 # logged TEXT: checks that the last job printed TEXT.
 logged() {
@@ -31,7 +32,7 @@ fails variables "worker 1 has the variable 'Variable_1' as float32 of shape (8, 
 fails nodes "worker 1 has the node 'Exp'"
 fails shapes "worker 0 has 'x:0' as float32 of shape (2), but worker 1 has 'x:0' as float32 of shape (3)"
 fails order "worker 0 has reached 'a', but worker 1 has reached 'b'"
-fails bad_index "99"
+fails bad_index "index 99"
 fails early_end "worker 1 has reached the end of its program"
 fails stall "has waited 2 s"
 fails unshared "BroadcastVariables"
