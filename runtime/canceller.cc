@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "sluice/graph/message.h"
@@ -28,11 +29,10 @@ Canceller::Canceller(const RunOptions& options, const compiler::Module& module)
   committed_begin_ = std::find_if(program.instructions.data(), committed_end_, overwrites);
 }
 
-void Canceller::EndStep(const ir::Instruction& instruction, const ir::SizeValues& /*sizes*/) {
-  const bool has_written = std::less_equal()(committed_begin_, &instruction) &&
-                           std::less()(&instruction, committed_end_);
-  // A GPU's step is many instructions, of which this is only the first.
-  if (!has_written && instruction.device == ir::kHost) Check();
+void Canceller::EndStep(std::span<const ir::Instruction> instructions,
+                        const ir::SizeValues& /*sizes*/) {
+  const ir::Instruction* last = &instructions.back();
+  if (std::less()(last, committed_begin_) || !std::less()(last, committed_end_)) Check();
 }
 
 void Canceller::Check() const {

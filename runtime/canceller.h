@@ -2,6 +2,8 @@
 #ifndef SLUICE_RUNTIME_CANCELLER_H_
 #define SLUICE_RUNTIME_CANCELLER_H_
 
+#include <span>
+
 #include "sluice/runtime/compiler/expand.h"
 #include "sluice/runtime/executor/observer.h"
 #include "sluice/runtime/session.h"
@@ -16,7 +18,7 @@ class Canceller final : public executor::Observer {
   void StartSegment(const executor::Segment& /*segment*/,
                     const executor::Binding& /*binding*/) override {}
   void StartStep() override {}
-  void EndStep(const ir::Instruction& instruction, const ir::SizeValues& sizes) override;
+  void EndStep(std::span<const ir::Instruction> instructions, const ir::SizeValues& sizes) override;
 
  private:
   void Check() const;
