@@ -30,3 +30,11 @@ sh_test(
     size = "medium",
     srcs = [":fuzz"],
 )
+
+sh_test(
+    name = "command_line_test",
+    size = "small",
+    srcs = ["command_line_test.sh"],
+    args = ["$(rootpath //tools:sluice)"],
+    data = ["//tools:sluice"],
+)
