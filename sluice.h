@@ -35,6 +35,7 @@
 #include "sluice/ops/joining.h"
 #include "sluice/ops/layers.h"
 #include "sluice/ops/linear_algebra.h"
+#include "sluice/ops/lists.h"
 #include "sluice/ops/logic.h"
 #include "sluice/ops/losses.h"
 #include "sluice/ops/math.h"
@@ -65,7 +66,6 @@
 #include "sluice/runtime/model.h"
 #include "sluice/runtime/profiler.h"
 #include "sluice/runtime/saver.h"
-#include "sluice/ops/lists.h"
 #include "sluice/runtime/session.h"
 // IWYU pragma: end_exports
 

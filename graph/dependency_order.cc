@@ -53,7 +53,8 @@ std::vector<const Node*> DependencyOrder(const GraphState& graph, const std::vec
       if (visited == inputs.size()) {
         ordered.push_back(node);
         path.pop_back();
-      } else if (const Node* input = inputs[visited++].node; !ClosesLoop(*input) && pending.erase(input) > 0) {
+      } else if (const Node* input = inputs[visited++].node;
+                 !ClosesLoop(*input) && pending.erase(input) > 0) {
         path.emplace_back(input, 0);
       }
     }

@@ -25,20 +25,25 @@ Scope Within(const Graph& graph, const Scopes& wanted) {
   return Scope(graph.state().Enter([&](Scopes& scopes) { scopes = wanted; }));
 }
 
-bool IsTensor(const TensorType& type) { return type.dtype != DType::kResource && type.dtype != DType::kVariant; }
+bool IsTensor(const TensorType& type) {
+  return type.dtype != DType::kResource && type.dtype != DType::kVariant;
+}
 
 // TensorFlow takes a handle or a list for the scalar that it is.
 Shape SavedShape(const TensorType& type) { return IsTensor(type) ? type.shape : Shape(); }
 
-std::vector<DType> DTypesOf(const std::vector<Edge>& edges, DType TensorType::* field = &TensorType::dtype) {
+std::vector<DType> DTypesOf(const std::vector<Edge>& edges,
+                            DType TensorType::* field = &TensorType::dtype) {
   std::vector<DType> dtypes(edges.size());
-  std::ranges::transform(edges, dtypes.begin(), [&](const Edge& edge) { return edge.type().*field; });
+  std::ranges::transform(edges, dtypes.begin(),
+                         [&](const Edge& edge) { return edge.type().*field; });
   return dtypes;
 }
 
 }  // namespace
 
-Body::Body(Graph graph, std::string_view name, const std::source_location& location, const Body* beside)
+Body::Body(Graph graph, std::string_view name, const std::source_location& location,
+           const Body* beside)
     : graph_(std::move(graph)),
       function_(graph_.state().AddFunction(name)),
       location_(location),
@@ -92,7 +97,8 @@ void Body::Finish(std::span<Body* const> bodies, NodeSpec& caller) {
       if (node->def->has_effect) function.effects.push_back(node);
       std::erase_if(Unfinished(node).control_inputs, [&](const Node* control) {
         const Operation outer(graph, control);
-        if (control->function != &function && std::ranges::count(caller.control_inputs, outer) == 0) {
+        if (control->function != &function &&
+            std::ranges::count(caller.control_inputs, outer) == 0) {
           caller.control_inputs.push_back(outer);
         }
         return control->function != &function;
@@ -108,11 +114,13 @@ void Body::PassOnCaptures() {
 }
 
 Operation AddBranching(std::string_view op, const Output& selector, std::deque<Body>& branches,
-                       const std::vector<Output>& arguments, std::vector<Operation> control_inputs) {
+                       const std::vector<Output>& arguments,
+                       std::vector<Operation> control_inputs) {
   const Body& first = branches.at(0);
   const std::vector<Edge>& results = first.function().results;
   const auto fail = [&](const auto&... parts) {
-    return Node{.name = std::string(op), .op = std::string(op), .location = first.location()}.Blame(InvalidArgument(parts...));
+    return Node{.name = std::string(op), .op = std::string(op), .location = first.location()}.Blame(
+        InvalidArgument(parts...));
   };
   std::vector<Shape> shapes;
   shapes.reserve(results.size());
@@ -122,9 +130,11 @@ Operation AddBranching(std::string_view op, const Output& selector, std::deque<B
   for (Body& branch : branches) {
     const std::vector<Edge>& own = branch.function().results;
     if (DTypesOf(own) != DTypesOf(results)) {
-      throw fail("one branch gives (", Join(DTypesOf(results)), ") and the other (", Join(DTypesOf(own)), ")");
+      throw fail("one branch gives (", Join(DTypesOf(results)), ") and the other (",
+                 Join(DTypesOf(own)), ")");
     }
-    for (std::size_t i = 0; i < own.size(); ++i) shapes[i] = Covering(shapes[i], SavedShape(own[i].type()));
+    for (std::size_t i = 0; i < own.size(); ++i)
+      shapes[i] = Covering(shapes[i], SavedShape(own[i].type()));
     bodies.push_back(&branch);
     names.push_back({branch.function().name});
   }
@@ -151,10 +161,12 @@ Operation AddBranching(std::string_view op, const Output& selector, std::deque<B
 }
 
 Loop::Value& Loop::Add(const TensorType& type, Output initial) {
-  return values_.emplace_back(static_cast<int>(values_.size()), body_.AddParameter(type), std::move(initial));
+  return values_.emplace_back(static_cast<int>(values_.size()), body_.AddParameter(type),
+                              std::move(initial));
 }
 
-Operation Loop::Finish(const std::function<Output(const std::vector<Output>&)>& condition, std::vector<Operation> control_inputs) {
+Operation Loop::Finish(const std::function<Output(const std::vector<Output>&)>& condition,
+                       std::vector<Operation> control_inputs) {
   const Scope outside = body_.Outside();
   Body test(body_.graph(), body_.function().name + "_condition", body_.location());
   NodeSpec spec{.op = "While", .control_inputs = std::move(control_inputs)};
@@ -172,8 +184,11 @@ Operation Loop::Finish(const std::function<Output(const std::vector<Output>&)>& 
   body_.PassOnCaptures();
 
   std::vector<Shape> shapes;
-  for (const Node* parameter : body_.function().parameters) shapes.push_back(SavedShape(parameter->outputs[0]));
-  spec.attrs = {{"cond", FunctionName{test.function().name}}, {"body", FunctionName{body_.function().name}}, {"output_shapes", shapes}};
+  for (const Node* parameter : body_.function().parameters)
+    shapes.push_back(SavedShape(parameter->outputs[0]));
+  spec.attrs = {{"cond", FunctionName{test.function().name}},
+                {"body", FunctionName{body_.function().name}},
+                {"output_shapes", shapes}};
   return body_.graph().AddNode(std::move(spec), body_.location());
 }
 
@@ -186,7 +201,8 @@ TensorType KeptType(const Output& initial) {
 Shape Covering(const Shape& a, const Shape& b) {
   if (!a.has_rank() || a.rank() != b.rank()) return Shape::Unknown();
   std::vector<std::int64_t> dims(a.rank());
-  for (int axis = 0; axis < a.rank(); ++axis) dims[axis] = a[axis] == b[axis] ? a[axis] : Shape::kOpen;
+  for (int axis = 0; axis < a.rank(); ++axis)
+    dims[axis] = a[axis] == b[axis] ? a[axis] : Shape::kOpen;
   return dims;
 }
 

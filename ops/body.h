@@ -21,7 +21,8 @@ class Body {
  public:
   // It starts from the calling thread's scopes. Its nodes may also use those of `beside`, but then
   // the caller must rewire them before finishing.
-  Body(Graph graph, std::string_view name, const std::source_location& location, const Body* beside = nullptr);
+  Body(Graph graph, std::string_view name, const std::source_location& location,
+       const Body* beside = nullptr);
 
   const Graph& graph() const { return graph_; }
   const Function& function() const { return *function_; }
@@ -37,9 +38,9 @@ class Body {
   // Replaces each input of the body's nodes by what `change` gives for it. That may add nodes.
   void Rewire(const std::function<Edge(const Edge&)>& change);
 
-  // Finishes the bodies of the node `caller`. Each tensor from outside that any of them uses becomes
-  // a further parameter of all of them, and a further input of `caller`. Control dependencies on
-  // nodes outside move to `caller`.
+  // Finishes the bodies of the node `caller`. Each tensor from outside that any of them uses
+  // becomes a further parameter of all of them, and a further input of `caller`. Control
+  // dependencies on nodes outside move to `caller`.
   static void Finish(std::span<Body* const> bodies, NodeSpec& caller);
 
   // For a finished loop body: makes the parameters that have no result their own results.
@@ -56,7 +57,8 @@ class Body {
 // Adds the If, for two branches and a `selector` that is their condition, or the Case that runs one
 // of `branches`. They have results, and take `arguments` as their parameters.
 Operation AddBranching(std::string_view op, const Output& selector, std::deque<Body>& branches,
-                       const std::vector<Output>& arguments = {}, std::vector<Operation> control_inputs = {});
+                       const std::vector<Output>& arguments = {},
+                       std::vector<Operation> control_inputs = {});
 
 // A While under construction. Values may be added at any time, also while building the body.
 class Loop {
@@ -68,7 +70,8 @@ class Loop {
     Output next;
   };
 
-  Loop(const Graph& graph, std::string_view name, const std::source_location& location, const Body* beside = nullptr)
+  Loop(const Graph& graph, std::string_view name, const std::source_location& location,
+       const Body* beside = nullptr)
       : body_(graph, name, location, beside) {}
 
   Body& body() { return body_; }
@@ -77,7 +80,8 @@ class Loop {
   Value& Add(const TensorType& type, Output initial = {});
 
   // Adds the node, whose first outputs are the last values. `condition` gets the current ones.
-  Operation Finish(const std::function<Output(const std::vector<Output>&)>& condition, std::vector<Operation> control_inputs = {});
+  Operation Finish(const std::function<Output(const std::vector<Output>&)>& condition,
+                   std::vector<Operation> control_inputs = {});
 
  private:
   Body body_;

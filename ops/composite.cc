@@ -16,8 +16,11 @@ namespace sluice::internal {
 Graph GraphOf(std::string_view op, const std::vector<Operand>& operands) {
   const auto anchor = std::ranges::find_if(operands, &Operand::output);
   if (anchor != operands.end()) return anchor->output()->graph();
-  const Node node{.name = std::string(op), .op = std::string(op), .location = operands.empty() ? std::source_location() : operands[0].location()};
-  throw node.Blame(InvalidArgument("no operand belongs to a graph; make one of them with Constant(graph, value)"));
+  const Node node{.name = std::string(op),
+                  .op = std::string(op),
+                  .location = operands.empty() ? std::source_location() : operands[0].location()};
+  throw node.Blame(InvalidArgument(
+      "no operand belongs to a graph; make one of them with Constant(graph, value)"));
 }
 
 Composite::Composite(std::string_view kind, const std::vector<Operand>& operands,

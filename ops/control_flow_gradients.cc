@@ -36,14 +36,18 @@ Outputs InputsFrom(const Backprop& op, int first) {
   return inputs;
 }
 
-// The gradient for each of `arguments` that is wanted, where they stand for the inputs from `first` on.
-Gradients Through(const Backprop& op, const FunctionCopy& copy, const Outputs& arguments, int first) {
+// The gradient for each of `arguments` that is wanted, where they stand for the inputs from `first`
+// on.
+Gradients Through(const Backprop& op, const FunctionCopy& copy, const Outputs& arguments,
+                  int first) {
   if (std::ssize(copy.results) != op.output_count()) {
-    throw InvalidArgument("its function gives ", copy.results.size(), " results, and not ", op.output_count());
+    throw InvalidArgument("its function gives ", copy.results.size(), " results, and not ",
+                          op.output_count());
   }
   std::vector<std::pair<Edge, Gradient>> seeds;
   for (int i = 0; i < op.output_count(); ++i) {
-    if (const auto& arriving = op.arriving(i)) seeds.emplace_back(copy.results[i].edge(), *arriving);
+    if (const auto& arriving = op.arriving(i))
+      seeds.emplace_back(copy.results[i].edge(), *arriving);
   }
   std::vector<Edge> xs;
   for (int i = first; i < op.input_count(); ++i) {
@@ -66,7 +70,8 @@ Outputs AsResults(const std::optional<Gradient>& gradient, const Output& of, boo
 
 // Replaces the node by one that also gives, for each tensor that a tape records, a list that holds
 // it if its branch ran.
-void Record(const Backprop& op, std::deque<Body>& forward, std::vector<Tape>& tapes, std::deque<Body>& backward) {
+void Record(const Backprop& op, std::deque<Body>& forward, std::vector<Tape>& tapes,
+            std::deque<Body>& backward) {
   const Graph& graph = op.operation().graph();
   const Node& node = op.operation().node();
   for (std::size_t branch = 0; branch < forward.size(); ++branch) {
@@ -80,7 +85,8 @@ void Record(const Backprop& op, std::deque<Body>& forward, std::vector<Tape>& ta
   }
   Outputs outputs;
   if (std::ranges::any_of(tapes, [](const Tape& tape) { return !tape.recorded().empty(); })) {
-    outputs = StandIn(node, AddBranching(node.op.ends_with("If") ? "If" : "Case", op.input(0), forward, InputsFrom(op, 1), ControlInputs(graph, node)));
+    outputs = StandIn(node, AddBranching(node.op.ends_with("If") ? "If" : "Case", op.input(0),
+                                         forward, InputsFrom(op, 1), ControlInputs(graph, node)));
   }
   for (std::size_t branch = 0; branch < tapes.size(); ++branch) {
     const Scope inside = backward[branch].Inside();
@@ -118,7 +124,8 @@ void BranchGradient(Backprop& op) {
   const Graph& graph = op.operation().graph();
   const Node& node = op.operation().node();
   const bool is_if = node.op.ends_with("If");
-  const std::vector<FunctionName> names = is_if ? std::vector{op.attr<FunctionName>("then_branch"), op.attr<FunctionName>("else_branch")}
+  const std::vector<FunctionName> names = is_if ? std::vector{op.attr<FunctionName>("then_branch"),
+                                                              op.attr<FunctionName>("else_branch")}
                                                 : op.attr<std::vector<FunctionName>>("branches");
   const Outputs inputs = InputsFrom(op, 1);
 
@@ -149,7 +156,8 @@ void BranchGradient(Backprop& op) {
   std::map<int, bool> is_sparse;
   for (const Gradients& branch : gradients) {
     for (int i = 0; i < std::ssize(inputs); ++i) {
-      if (const auto& gradient = branch[i]) is_sparse.try_emplace(i, true).first->second &= gradient->rows.has_value();
+      if (const auto& gradient = branch[i])
+        is_sparse.try_emplace(i, true).first->second &= gradient->rows.has_value();
     }
   }
   if (is_sparse.empty()) return;
@@ -157,7 +165,8 @@ void BranchGradient(Backprop& op) {
   for (std::size_t branch = 0; branch < names.size(); ++branch) {
     const Scope inside = backward[branch].Inside();
     for (const auto [i, sparse] : is_sparse) {
-      for (const Output& result : AsResults(gradients[branch][i], inputs[i], sparse)) backward[branch].AddResult(result);
+      for (const Output& result : AsResults(gradients[branch][i], inputs[i], sparse))
+        backward[branch].AddResult(result);
     }
     tapes.emplace_back(node, forward[branch], backward[branch], invariants[branch], false);
   }
@@ -183,7 +192,8 @@ void CustomOrPassGradient(Backprop& op) {
   const Function& function = FunctionCalled(graph, *name);
   Outputs arguments = InputsFrom(op, static_cast<int>(1 + function.results.size()));
   arguments.insert(arguments.begin(), op.gradient());
-  for (int i = 1; const Output& gradient : CopyFunction(graph, function, arguments).results) op.Give(i++, gradient);
+  for (int i = 1; const Output& gradient : CopyFunction(graph, function, arguments).results)
+    op.Give(i++, gradient);
 }
 
 }  // namespace sluice::internal

@@ -16,19 +16,25 @@ namespace {
 using ir::Expansion;
 using ir::Values;
 
-const std::string& FunctionIn(const Expansion& op, std::string_view attr) { return op.attr<FunctionName>(attr).name; }
+const std::string& FunctionIn(const Expansion& op, std::string_view attr) {
+  return op.attr<FunctionName>(attr).name;
+}
 
 Values AfterSelector(const Expansion& op) { return {op.inputs().begin() + 1, op.inputs().end()}; }
 
 Values ExpandIf(Expansion& op) {
-  return op.environment().If(op.input(0), FunctionIn(op, "then_branch"), FunctionIn(op, "else_branch"), AfterSelector(op));
+  return op.environment().If(op.input(0), FunctionIn(op, "then_branch"),
+                             FunctionIn(op, "else_branch"), AfterSelector(op));
 }
 
 Values ExpandCase(Expansion& op) {
-  return op.environment().Case(op.input(0), op.attr<std::vector<FunctionName>>("branches"), AfterSelector(op));
+  return op.environment().Case(op.input(0), op.attr<std::vector<FunctionName>>("branches"),
+                               AfterSelector(op));
 }
 
-Values ExpandWhile(Expansion& op) { return op.environment().While(FunctionIn(op, "cond"), FunctionIn(op, "body"), op.inputs()); }
+Values ExpandWhile(Expansion& op) {
+  return op.environment().While(FunctionIn(op, "cond"), FunctionIn(op, "body"), op.inputs());
+}
 
 Values ExpandCall(Expansion& op) { return op.environment().Call(FunctionIn(op, "f"), op.inputs()); }
 
@@ -51,19 +57,28 @@ void InferFromAttrs(Node& node) {
 
 std::vector<OpDef> Ops() {
   std::vector<OpDef> ops;
-  const auto add = [&](const char* stateful, const char* stateless, std::vector<ArgDef> inputs, ArgDef outputs,
-                       Values (*expand)(Expansion&), void (*gradient)(Backprop&)) {
-    OpDef op{.name = stateless, .inputs = std::move(inputs), .outputs = {std::move(outputs)},
-             .attrs = {{"output_shapes", std::vector<Shape>()}}, .expand = expand, .infer = InferFromAttrs, .gradient = gradient};
+  const auto add = [&](const char* stateful, const char* stateless, std::vector<ArgDef> inputs,
+                       ArgDef outputs, Values (*expand)(Expansion&), void (*gradient)(Backprop&)) {
+    OpDef op{.name = stateless,
+             .inputs = std::move(inputs),
+             .outputs = {std::move(outputs)},
+             .attrs = {{"output_shapes", std::vector<Shape>()}},
+             .expand = expand,
+             .infer = InferFromAttrs,
+             .gradient = gradient};
     ops.push_back(op);
     op.name = stateful;
     op.has_effect = true;
     ops.push_back(std::move(op));
   };
-  add("If", "StatelessIf", {"cond: Tcond", "input: list Tin"}, "output: list Tout", ExpandIf, internal::BranchGradient);
-  add("Case", "StatelessCase", {"branch_index: int32 rank 0", "input: list Tin"}, "output: list Tout", ExpandCase, internal::BranchGradient);
-  add("While", "StatelessWhile", {"input: list T"}, "output: list T", ExpandWhile, internal::LoopGradient);
-  add("StatefulPartitionedCall", "PartitionedCall", {"args: list Tin"}, "output: list Tout", ExpandCall, internal::CallGradient);
+  add("If", "StatelessIf", {"cond: Tcond", "input: list Tin"}, "output: list Tout", ExpandIf,
+      internal::BranchGradient);
+  add("Case", "StatelessCase", {"branch_index: int32 rank 0", "input: list Tin"},
+      "output: list Tout", ExpandCase, internal::BranchGradient);
+  add("While", "StatelessWhile", {"input: list T"}, "output: list T", ExpandWhile,
+      internal::LoopGradient);
+  add("StatefulPartitionedCall", "PartitionedCall", {"args: list Tin"}, "output: list Tout",
+      ExpandCall, internal::CallGradient);
   return ops;
 }
 

@@ -18,7 +18,9 @@ namespace {
 
 ir::Values Forward(ir::Expansion& op) { return op.inputs(); }
 
-ir::Values Stray(ir::Expansion& /*op*/) { throw internal::InvalidArgument("it is not part of a whole loop"); }
+ir::Values Stray(ir::Expansion& /*op*/) {
+  throw internal::InvalidArgument("it is not part of a whole loop");
+}
 
 void InferForward(Node& node) {
   for (TensorType& output : node.outputs) {
@@ -31,7 +33,8 @@ void InferMerge(Node& node) {
   node.outputs[1].shape = {};
   // In a loop, only the first iteration's value has been seen so far.
   Shape& shape = node.outputs[0].shape;
-  shape = node.inputs[0].node->op.ends_with("Enter") ? Shape::Unknown() : node.inputs[0].type().shape;
+  shape =
+      node.inputs[0].node->op.ends_with("Enter") ? Shape::Unknown() : node.inputs[0].type().shape;
   for (const Edge& input : node.inputs) shape = internal::Covering(shape, input.type().shape);
 }
 
@@ -53,22 +56,53 @@ void MergeGradient(Backprop& op) {
 }
 
 std::vector<OpDef> Ops() {
-  const std::string in_loop = "the loops of TensorFlow 1 have only the gradients that their files hold";
+  const std::string in_loop =
+      "the loops of TensorFlow 1 have only the gradients that their files hold";
   std::vector<OpDef> ops = {
-      {.name = "LoopCond", .inputs = {"input: bool rank 0"}, .outputs = {"output: bool"}, .expand = Forward, .infer = InferForward, .gradient = ZeroGradient},
-      {.name = "ControlTrigger", .expand = Forward, .infer = InferForward, .gradient = ZeroGradient},
+      {.name = "LoopCond",
+       .inputs = {"input: bool rank 0"},
+       .outputs = {"output: bool"},
+       .expand = Forward,
+       .infer = InferForward,
+       .gradient = ZeroGradient},
+      {.name = "ControlTrigger",
+       .expand = Forward,
+       .infer = InferForward,
+       .gradient = ZeroGradient},
   };
   for (const std::string prefix : {"", "Ref"}) {
     ops.insert(ops.end(), {
-        {.name = prefix + "Switch", .inputs = {"data: ref T", "pred: bool rank 0"}, .outputs = {"output_false: T", "output_true: T"},
-         .expand = Stray, .infer = InferForward, .gradient = SwitchGradient},
-        {.name = prefix + "Merge", .inputs = {"inputs: N * T"}, .outputs = {"output: T", "value_index: int32"},
-         .expand = Stray, .infer = InferMerge, .gradient = MergeGradient},
-        {.name = prefix + "Enter", .inputs = {"data: ref T"}, .outputs = {"output: T"}, .expand = Forward, .infer = InferForward, .no_gradient = in_loop},
-        {.name = prefix + "Exit", .inputs = {"data: T"}, .outputs = {"output: T"}, .expand = Stray, .infer = InferForward, .no_gradient = in_loop},
-        {.name = prefix + "NextIteration", .inputs = {prefix.empty() ? "data: T" : "data: ref T"}, .outputs = {"output: T"},
-         .expand = Forward, .infer = InferForward, .no_gradient = in_loop},
-    });
+                              {.name = prefix + "Switch",
+                               .inputs = {"data: ref T", "pred: bool rank 0"},
+                               .outputs = {"output_false: T", "output_true: T"},
+                               .expand = Stray,
+                               .infer = InferForward,
+                               .gradient = SwitchGradient},
+                              {.name = prefix + "Merge",
+                               .inputs = {"inputs: N * T"},
+                               .outputs = {"output: T", "value_index: int32"},
+                               .expand = Stray,
+                               .infer = InferMerge,
+                               .gradient = MergeGradient},
+                              {.name = prefix + "Enter",
+                               .inputs = {"data: ref T"},
+                               .outputs = {"output: T"},
+                               .expand = Forward,
+                               .infer = InferForward,
+                               .no_gradient = in_loop},
+                              {.name = prefix + "Exit",
+                               .inputs = {"data: T"},
+                               .outputs = {"output: T"},
+                               .expand = Stray,
+                               .infer = InferForward,
+                               .no_gradient = in_loop},
+                              {.name = prefix + "NextIteration",
+                               .inputs = {prefix.empty() ? "data: T" : "data: ref T"},
+                               .outputs = {"output: T"},
+                               .expand = Forward,
+                               .infer = InferForward,
+                               .no_gradient = in_loop},
+                          });
   }
   return ops;
 }

@@ -14,7 +14,8 @@ Output OutputAt(const Graph& graph, const Edge& edge);
 const Function& FunctionCalled(const Graph& graph, const FunctionName& name);
 
 // Adds a node like `node`, in the calling thread's scopes, on other inputs.
-Operation CopyNode(const Graph& graph, const Node& node, std::vector<Output> inputs, std::vector<Operation> control_inputs = {});
+Operation CopyNode(const Graph& graph, const Node& node, std::vector<Output> inputs,
+                   std::vector<Operation> control_inputs = {});
 
 struct FunctionCopy {
   // Each is a node of its own.
@@ -23,7 +24,8 @@ struct FunctionCopy {
 };
 
 // Adds the nodes of `function` in the calling thread's scopes, with `arguments` for its parameters.
-FunctionCopy CopyFunction(const Graph& graph, const Function& function, const std::vector<Output>& arguments);
+FunctionCopy CopyFunction(const Graph& graph, const Function& function,
+                          const std::vector<Output>& arguments);
 
 }  // namespace sluice::internal
 

@@ -63,9 +63,13 @@ Output CustomGradient(const Operand& y, const std::vector<Output>& inputs,
     for (const Output& gradient : backward(arriving)) body.AddResult(gradient);
   }
   if (body.function().results.size() != inputs.size()) {
-    throw InvalidArgument("a custom gradient gives ", body.function().results.size(), " tensors for ", inputs.size(), " inputs");
+    throw InvalidArgument("a custom gradient gives ", body.function().results.size(),
+                          " tensors for ", inputs.size(), " inputs");
   }
-  NodeSpec spec{"IdentityN", {*y.output()}, {{"_gradient", FunctionName{body.function().name}}}, "CustomGradient"};
+  NodeSpec spec{"IdentityN",
+                {*y.output()},
+                {{"_gradient", FunctionName{body.function().name}}},
+                "CustomGradient"};
   spec.inputs.insert(spec.inputs.end(), inputs.begin(), inputs.end());
   internal::Body::Finish(std::vector{&body}, spec);
   return graph.AddNode(std::move(spec), y.location()).output();

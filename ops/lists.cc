@@ -16,7 +16,8 @@ namespace {
 using internal::ItemShapeTensor;
 
 const TensorType& TypeOfList(const Operand& list) {
-  if (list.output() == nullptr || list.output()->edge().type().held_dtype == DType::kUnknown || list.output()->dtype() != DType::kVariant) {
+  if (list.output() == nullptr || list.output()->edge().type().held_dtype == DType::kUnknown ||
+      list.output()->dtype() != DType::kVariant) {
     throw Node{.name = "list", .op = "TensorList", .location = list.location()}.Blame(
         internal::InvalidArgument("it needs a list whose dtype the graph knows"));
   }
@@ -24,7 +25,8 @@ const TensorType& TypeOfList(const Operand& list) {
 }
 
 // Adds an op whose operands are the list, `before`, the items' shape and `after`.
-Operation Read(std::string_view op, const Operand& list, std::vector<Operand> before = {}, const std::vector<Operand>& after = {}) {
+Operation Read(std::string_view op, const Operand& list, std::vector<Operand> before = {},
+               const std::vector<Operand>& after = {}) {
   const TensorType& type = TypeOfList(list);
   before.insert(before.begin(), list);
   before.emplace_back(ItemShapeTensor(type.shape));
@@ -36,7 +38,9 @@ Operation Read(std::string_view op, const Operand& list, std::vector<Operand> be
 
 Output NewList(const Graph& graph, DType dtype, const Operand& length, const Shape& item_shape) {
   const Output shape = Constant(graph, ItemShapeTensor(item_shape), {}, length.location());
-  return AddOp("TensorListReserve", {{shape, length.location()}, length}, {{"element_dtype", dtype}}).output();
+  return AddOp("TensorListReserve", {{shape, length.location()}, length},
+               {{"element_dtype", dtype}})
+      .output();
 }
 
 Output ListFromTensor(const Operand& x) {
@@ -47,14 +51,19 @@ Output ListFromTensor(const Operand& x) {
 
 Output ListLength(const Operand& list) { return AddOp("TensorListLength", {list}).output(); }
 
-Output ListGet(const Operand& list, const Operand& index) { return Read("TensorListGetItem", list, {index}).output(); }
+Output ListGet(const Operand& list, const Operand& index) {
+  return Read("TensorListGetItem", list, {index}).output();
+}
 
 Output ListSet(const Operand& list, const Operand& index, const Operand& item) {
-  return AddOp("TensorListSetItem", {list, index, item}, {{"element_dtype", TypeOfList(list).held_dtype}}).output();
+  return AddOp("TensorListSetItem", {list, index, item},
+               {{"element_dtype", TypeOfList(list).held_dtype}})
+      .output();
 }
 
 Output ListPushBack(const Operand& list, const Operand& item) {
-  return AddOp("TensorListPushBack", {list, item}, {{"element_dtype", TypeOfList(list).held_dtype}}).output();
+  return AddOp("TensorListPushBack", {list, item}, {{"element_dtype", TypeOfList(list).held_dtype}})
+      .output();
 }
 
 std::pair<Output, Output> ListPopBack(const Operand& list) {

@@ -13,7 +13,8 @@
 namespace sluice {
 
 // A list of `length` unset items, an int32 scalar. Whatever is put in must fit `item_shape`.
-Output NewList(const Graph& graph, DType dtype, const Operand& length = 0, const Shape& item_shape = Shape::Unknown());
+Output NewList(const Graph& graph, DType dtype, const Operand& length = 0,
+               const Shape& item_shape = Shape::Unknown());
 
 // The entries of the first axis of `x`.
 Output ListFromTensor(const Operand& x);

@@ -50,8 +50,12 @@ std::set<int> ValuesOnPath(const Backprop& op, const Outputs& parameters, const 
   const auto all = [](int) { return true; };
   for (std::size_t known = 0; known < varying.size() + useful.size();) {
     known = varying.size() + useful.size();
-    const std::set<Edge> reached = TensorsBetween(graph, EdgesOf(parameters, [&](int i) { return varying.contains(i); }), EdgesOf(results, all));
-    const std::set<Edge> reaching = TensorsBetween(graph, EdgesOf(parameters, all), EdgesOf(results, [&](int i) { return useful.contains(i); }));
+    const std::set<Edge> reached =
+        TensorsBetween(graph, EdgesOf(parameters, [&](int i) { return varying.contains(i); }),
+                       EdgesOf(results, all));
+    const std::set<Edge> reaching =
+        TensorsBetween(graph, EdgesOf(parameters, all),
+                       EdgesOf(results, [&](int i) { return useful.contains(i); }));
     for (int i = 0; i < op.input_count(); ++i) {
       if (reached.contains(results[i].edge())) varying.insert(i);
       if (reaching.contains(parameters[i].edge())) useful.insert(i);
@@ -80,7 +84,8 @@ Shape WithOpenRows(const Shape& shape) {
 
 class LoopDifferentiator {
  public:
-  LoopDifferentiator(Backprop& op, Loop& forward, Loop& backward) : op_(&op), forward_(&forward), backward_(&backward) {}
+  LoopDifferentiator(Backprop& op, Loop& forward, Loop& backward)
+      : op_(&op), forward_(&forward), backward_(&backward) {}
 
   void Run() {
     Loop::Value& remaining = backward_->Add({DType::kInt32, {}});
@@ -101,7 +106,10 @@ class LoopDifferentiator {
     const Scope outside = backward_->body().Outside();
     for (const auto& [input, total] : totals_) {
       const Output values = last.output(total.values->index);
-      op_->Give(input, total.rows == nullptr ? Gradient{values} : Gradient{ListConcat(values), ListConcat(last.output(total.rows->index))});
+      op_->Give(input,
+                total.rows == nullptr
+                    ? Gradient{values}
+                    : Gradient{ListConcat(values), ListConcat(last.output(total.rows->index))});
     }
   }
 
@@ -121,14 +129,16 @@ class LoopDifferentiator {
     for (int i = 0; i < op_->input_count(); ++i) {
       const Output input = op_->input(i);
       const bool is_invariant = PassesThrough(body, i) || input.dtype() == DType::kResource;
-      values.push_back(&forward_->Add((is_invariant ? input : op_->output(i)).edge().type(), input));
+      values.push_back(
+          &forward_->Add((is_invariant ? input : op_->output(i)).edge().type(), input));
       parameters_.push_back(values.back()->parameter);
       if (is_invariant) invariants_.emplace(parameters_.back().edge().node, input);
     }
     const Scope inside = forward_->body().Inside();
     results_ = CopyFunction(graph, body, parameters_).results;
     if (results_.size() != values.size()) {
-      throw InvalidArgument("the loop has ", values.size(), " values, but its body gives ", results_.size());
+      throw InvalidArgument("the loop has ", values.size(), " values, but its body gives ",
+                            results_.size());
     }
     for (std::size_t i = 0; i < values.size(); ++i) values[i]->next = results_[i];
   }
@@ -151,19 +161,25 @@ class LoopDifferentiator {
       carried[i] = &Carry(i);
       seeds.emplace_back(results_[i].edge(), Gradient{carried[i]->parameter});
     }
-    const auto gradients = Backpropagate(op_->operation().graph(), seeds, EdgesOf(parameters_, [&](int i) { return on_path.contains(i); }));
+    const auto gradients =
+        Backpropagate(op_->operation().graph(), seeds,
+                      EdgesOf(parameters_, [&](int i) { return on_path.contains(i); }));
 
     for (std::size_t next = 0; const int i : on_path) {
       const std::optional<Gradient>& gradient = gradients[next++];
       if (gradient && gradient->rows && IsInvariant(i) && !op_->arriving(i)) {
-        const Loop::Value& values = Collect(*backward_, gradient->values, WithOpenRows(gradient->values.shape()));
-        totals_.emplace(i, Total{&values, &Collect(*backward_, Cast(*gradient->rows, DType::kInt64), {Shape::kOpen})});
+        const Loop::Value& values =
+            Collect(*backward_, gradient->values, WithOpenRows(gradient->values.shape()));
+        totals_.emplace(i, Total{&values, &Collect(*backward_, Cast(*gradient->rows, DType::kInt64),
+                                                   {Shape::kOpen})});
       } else if (!IsInvariant(i)) {
         // The tape sees only what nodes use, and a rule may give a forward tensor as it is.
-        carried[i]->next = gradient ? Identity(Densify(*gradient, parameters_[i])) : ZerosLike(parameters_[i]);
+        carried[i]->next =
+            gradient ? Identity(Densify(*gradient, parameters_[i])) : ZerosLike(parameters_[i]);
       } else if (gradient || op_->arriving(i)) {
         Loop::Value& sum = Carry(i);
-        sum.next = gradient ? AddN({sum.parameter, Densify(*gradient, parameters_[i])}) : sum.parameter;
+        sum.next =
+            gradient ? AddN({sum.parameter, Densify(*gradient, parameters_[i])}) : sum.parameter;
       }
     }
   }
@@ -181,7 +197,8 @@ class LoopDifferentiator {
     const auto test = [&](Outputs values) {
       values.resize(parameters_.size());
       const Outputs results = CopyFunction(graph, condition, values).results;
-      if (results.size() != 1) throw InvalidArgument("a condition gives ", results.size(), " results");
+      if (results.size() != 1)
+        throw InvalidArgument("a condition gives ", results.size(), " results");
       return results[0];
     };
     const Node& node = op_->operation().node();

@@ -26,7 +26,8 @@ class Tape {
  public:
   // `invariants` gives the tensor outside for each parameter that keeps its value. In a loop,
   // whatever follows from those alone is computed again; otherwise only shapes and constants are.
-  Tape(const Node& caller, Body& forward, Body& backward, std::map<const Node*, Output> invariants, bool is_loop);
+  Tape(const Node& caller, Body& forward, Body& backward, std::map<const Node*, Output> invariants,
+       bool is_loop);
 
   // The tensors of `forward` to record.
   const std::vector<Output>& recorded() const { return recorded_; }

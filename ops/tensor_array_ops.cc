@@ -22,7 +22,8 @@ Values Store(Expansion& op, const Value& list) {
 }
 
 Values ExpandArray(Expansion& op) {
-  const Value list = NewList(op.attr<DType>("dtype"), ItemShape(op.builder(), op.attr<Shape>("element_shape")), op.input(0));
+  const Value list = NewList(op.attr<DType>("dtype"),
+                             ItemShape(op.builder(), op.attr<Shape>("element_shape")), op.input(0));
   ListType type = TypeOf(list);
   type.grows = op.attr<bool>("dynamic_size");
   return {op.environment().NewLocal(Retyped(list, type)), Flow(op)};
@@ -43,7 +44,8 @@ Values ExpandGradientArray(Expansion& op) {
 bool CountsFromZero(const Node& indices) {
   const auto is = [&](int input, int value) {
     const auto& elements = indices.inputs[input].type().elements;
-    return elements.size() == 1 && elements[0] == value && indices.inputs[input].node->op == "Const";
+    return elements.size() == 1 && elements[0] == value &&
+           indices.inputs[input].node->op == "Const";
   };
   return indices.op == "Range" && indices.inputs.size() == 3 && is(0, 0) && is(2, 1);
 }
@@ -51,18 +53,23 @@ bool CountsFromZero(const Node& indices) {
 Values ExpandScatter(Expansion& op) {
   const Value& indices = op.input(1);
   const Value& items = op.input(2);
-  const bool is_whole = items.rank() > 0 && indices.size(0) == items.size(0) && CountsFromZero(*op.node().inputs[1].node);
-  return Store(op, is_whole ? PutStack(Current(op), items, false) : PutItems(Current(op), indices, items, false));
+  const bool is_whole = items.rank() > 0 && indices.size(0) == items.size(0) &&
+                        CountsFromZero(*op.node().inputs[1].node);
+  return Store(op, is_whole ? PutStack(Current(op), items, false)
+                            : PutItems(Current(op), indices, items, false));
 }
 
 Values ExpandGather(Expansion& op) {
   const Value list = Current(op);
-  const Value shape = TypeOf(list).is_blank ? ItemShape(op.builder(), op.attr<Shape>("element_shape")) : AnyShape(op);
+  const Value shape = TypeOf(list).is_blank
+                          ? ItemShape(op.builder(), op.attr<Shape>("element_shape"))
+                          : AnyShape(op);
   return {GetItems(list, op.input(1), op.attr<DType>("dtype"), shape)};
 }
 
 Values ExpandConcat(Expansion& op) {
-  return Concatenated(Current(op), op.attr<DType>("dtype"), AnyShape(op), op.builder().Constant(std::vector<std::int64_t>()));
+  return Concatenated(Current(op), op.attr<DType>("dtype"), AnyShape(op),
+                      op.builder().Constant(std::vector<std::int64_t>()));
 }
 
 Values ExpandPush(Expansion& op) {
@@ -84,11 +91,16 @@ constexpr const char* kFlowOut = "flow_out: float32";
 constexpr const char* kIndex = "index: int32 rank 0";
 constexpr const char* kIndexVector = "indices: int32 rank 1";
 
-OpDef Row(std::string name, std::vector<ArgDef> inputs, std::vector<ArgDef> outputs, Values (*expand)(Expansion&),
-          std::vector<AttrDef> attrs = {}) {
-  return {.name = std::move(name), .inputs = std::move(inputs), .outputs = std::move(outputs), .attrs = std::move(attrs),
-          .expand = expand, .infer = [](Node& /*node*/) {},
-          .no_gradient = "it is TensorFlow 1's, whose files hold their own gradients; tensor lists have them"};
+OpDef Row(std::string name, std::vector<ArgDef> inputs, std::vector<ArgDef> outputs,
+          Values (*expand)(Expansion&), std::vector<AttrDef> attrs = {}) {
+  return {.name = std::move(name),
+          .inputs = std::move(inputs),
+          .outputs = std::move(outputs),
+          .attrs = std::move(attrs),
+          .expand = expand,
+          .infer = [](Node& /*node*/) {},
+          .no_gradient =
+              "it is TensorFlow 1's, whose files hold their own gradients; tensor lists have them"};
 }
 
 // Before TensorFlow 1.0, a handle was a string, and came with no flow.
@@ -116,20 +128,30 @@ std::vector<OpDef> WithOlder(std::vector<OpDef> ops) {
 const internal::Registration kOps(WithOlder({
     Row("TensorArrayV3", {"size: int32 rank 0"}, {kHandle, "flow: float32"}, ExpandArray,
         {{"element_shape", Shape::Unknown()}, {"dynamic_size", false}}),
-    Row("TensorArrayGradV3", {kHandle, kFlow}, {"grad_handle: resource", kFlowOut}, ExpandGradientArray),
+    Row("TensorArrayGradV3", {kHandle, kFlow}, {"grad_handle: resource", kFlowOut},
+        ExpandGradientArray),
     Row("TensorArrayReadV3", {kHandle, kIndex, kFlow}, {"value: dtype"},
-        [](Expansion& op) -> Values { return {GetItems(Current(op), op.input(1), op.attr<DType>("dtype"), AnyShape(op))}; }),
+        [](Expansion& op) -> Values {
+          return {GetItems(Current(op), op.input(1), op.attr<DType>("dtype"), AnyShape(op))};
+        }),
     Row("TensorArrayWriteV3", {kHandle, kIndex, "value: T", kFlow}, {kFlowOut},
-        [](Expansion& op) { return Store(op, PutItems(Current(op), op.input(1), op.input(2), false)); }),
-    Row("TensorArrayGatherV3", {kHandle, kIndexVector, kFlow}, {"value: dtype"}, ExpandGather, {{"element_shape", Shape::Unknown()}}),
-    Row("TensorArrayScatterV3", {kHandle, kIndexVector, "value: T", kFlow}, {kFlowOut}, ExpandScatter),
+        [](Expansion& op) {
+          return Store(op, PutItems(Current(op), op.input(1), op.input(2), false));
+        }),
+    Row("TensorArrayGatherV3", {kHandle, kIndexVector, kFlow}, {"value: dtype"}, ExpandGather,
+        {{"element_shape", Shape::Unknown()}}),
+    Row("TensorArrayScatterV3", {kHandle, kIndexVector, "value: T", kFlow}, {kFlowOut},
+        ExpandScatter),
     Row("TensorArrayConcatV3", {kHandle, kFlow}, {"value: dtype", "lengths: int64"}, ExpandConcat),
     Row("TensorArraySplitV3", {kHandle, "value: T", "lengths: int64 rank 1", kFlow}, {kFlowOut},
         [](Expansion& op) { return Store(op, PutParts(Current(op), op.input(1), op.input(2))); }),
-    Row("TensorArraySizeV3", {kHandle, kFlow}, {"size: int32"}, [](Expansion& op) -> Values { return {Length(Current(op))}; }),
+    Row("TensorArraySizeV3", {kHandle, kFlow}, {"size: int32"},
+        [](Expansion& op) -> Values { return {Length(Current(op))}; }),
     Row("TensorArrayCloseV3", {kHandle}, {}, ExpandNothing),
     Row("StackV2", {"max_size: int32"}, {kHandle},
-        [](Expansion& op) -> Values { return {op.environment().NewLocal(EmptyList(op.builder(), op.attr<DType>("elem_type")))}; }),
+        [](Expansion& op) -> Values {
+          return {op.environment().NewLocal(EmptyList(op.builder(), op.attr<DType>("elem_type")))};
+        }),
     Row("StackPushV2", {kHandle, "elem: T"}, {"output: T"}, ExpandPush),
     Row("StackPopV2", {kHandle}, {"elem: elem_type"}, ExpandPop),
     Row("StackCloseV2", {kHandle}, {}, ExpandNothing),

@@ -1,7 +1,7 @@
 #include "sluice/graph/formats/checkpoint_folder.h"
 
-#include <cstddef>
 #include <algorithm>
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <ranges>

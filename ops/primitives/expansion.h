@@ -31,7 +31,8 @@ class Environment {
   virtual bool IsInitialized(const Value& handle) = 0;
   virtual void Write(const Value& handle, const Value& value) = 0;
 
-  // The handle of a new variable that lasts only as long as the run, or the iteration, that makes it.
+  // The handle of a new variable that lasts only as long as the run, or the iteration, that makes
+  // it.
   virtual Value NewLocal(const Value& initial) = 0;
   // The handle of another such, which goes with the local `handle` under `key`. When it is first
   // asked for, it starts with what `initial` gives for the value of that one.
@@ -44,7 +45,8 @@ class Environment {
   virtual Values If(const Value& condition, std::string_view if_true, std::string_view if_false,
                     const Values& arguments) = 0;
   // An int32 `index` that is out of range picks the last branch.
-  virtual Values Case(const Value& index, std::span<const FunctionName> branches, const Values& arguments) = 0;
+  virtual Values Case(const Value& index, std::span<const FunctionName> branches,
+                      const Values& arguments) = 0;
   virtual Values While(std::string_view condition, std::string_view body,
                        const Values& initial) = 0;
 

@@ -11,7 +11,8 @@
 namespace sluice::ir {
 
 bool SameKnowledge(const ListType& a, const ListType& b) {
-  return a.dtype == b.dtype && a.shape == b.shape && a.is_blank == b.is_blank && a.length == b.length && a.elements == b.elements &&
+  return a.dtype == b.dtype && a.shape == b.shape && a.is_blank == b.is_blank &&
+         a.length == b.length && a.elements == b.elements &&
          (a.inner && b.inner ? SameKnowledge(*a.inner, *b.inner) : a.inner == b.inner);
 }
 
@@ -38,8 +39,11 @@ ListType Covering(const ListType& a, const ListType& b, const SizeTable& table, 
     }
   }
   if (a.length && b.length && is_kept(*a.length, *b.length)) both.length = a.length;
-  const auto is_full = [](const ListType& list) { return !list.is_blank || list.length == Size(0); };
-  if (x.elements && y.elements && is_full(a) && is_full(b) && std::ranges::equal(*x.elements, *y.elements, is_kept)) {
+  const auto is_full = [](const ListType& list) {
+    return !list.is_blank || list.length == Size(0);
+  };
+  if (x.elements && y.elements && is_full(a) && is_full(b) &&
+      std::ranges::equal(*x.elements, *y.elements, is_kept)) {
     both.elements = x.elements;
   }
   if (x.inner && y.inner) {

@@ -14,7 +14,8 @@ namespace sluice::ir {
 struct ListType {
   // That of the items. It is kUnknown for an empty optional, which goes with any list.
   DType dtype = DType::kUnknown;
-  // Their shape, with Shape::kOpen for a size that only a run knows. Nothing if the rank is unknown.
+  // Their shape, with Shape::kOpen for a size that only a run knows. Nothing if the rank is
+  // unknown.
   std::optional<Sizes> shape;
   // Whether no item has been put in, so that `shape` is only what was declared.
   bool is_blank = true;

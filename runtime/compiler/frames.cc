@@ -14,7 +14,9 @@ namespace sluice::compiler {
 using internal::InvalidArgument;
 
 bool IsLoopMerge(const Node& node) {
-  return IsOp(node, "Merge") && std::ranges::any_of(node.inputs, [](const Edge& input) { return IsOp(*input.node, "NextIteration"); });
+  return IsOp(node, "Merge") && std::ranges::any_of(node.inputs, [](const Edge& input) {
+           return IsOp(*input.node, "NextIteration");
+         });
 }
 
 std::vector<Edge> EdgesInto(const Node& node) {
@@ -31,24 +33,29 @@ Frames::Frames(const internal::GraphState& graph, std::span<const Node* const> n
     for (const Edge& input : EdgesInto(graph.Current(*node))) {
       const auto found = seen_in.find(input.node);
       if (found == seen_in.end()) continue;
-      if (frame != nullptr && frame != found->second) throw node->Blame(InvalidArgument("its inputs are in different loops"));
+      if (frame != nullptr && frame != found->second)
+        throw node->Blame(InvalidArgument("its inputs are in different loops"));
       frame = found->second;
     }
     if (frame == nullptr) frame = &frames_.front();
     const bool is_exit = IsOp(*node, "Exit");
-    if (frame->parent == nullptr && (is_exit || IsLoopMerge(*node))) throw node->Blame(InvalidArgument("it is not inside a loop"));
+    if (frame->parent == nullptr && (is_exit || IsLoopMerge(*node)))
+      throw node->Blame(InvalidArgument("it is not inside a loop"));
     if (node->op == "LoopCond") frame->condition = node;
     if (IsLoopMerge(*node)) frame->merges.push_back(node);
     if (is_exit) frame->exits.push_back(node);
     frame_of_.emplace(node, frame);
-    seen_in.emplace(node, is_exit ? frame->parent : IsOp(*node, "Enter") ? &Inner(*frame, *node) : frame);
+    seen_in.emplace(node, is_exit                ? frame->parent
+                          : IsOp(*node, "Enter") ? &Inner(*frame, *node)
+                                                 : frame);
   }
 }
 
 NodeFrame& Frames::Inner(NodeFrame& outer, const Node& enter) {
   constexpr int kMaxDepth = 100;
   if (outer.depth == kMaxDepth) {
-    throw enter.Blame(internal::Failure(ErrorCode::kResourceExhausted, "loops are nested more than ", kMaxDepth, " deep"));
+    throw enter.Blame(internal::Failure(ErrorCode::kResourceExhausted,
+                                        "loops are nested more than ", kMaxDepth, " deep"));
   }
   NodeFrame*& inner = outer.children[enter.attr<std::string>("frame_name")];
   if (inner == nullptr) inner = &frames_.emplace_back(&outer, outer.depth + 1);

@@ -14,7 +14,8 @@
 
 namespace sluice::compiler {
 
-// The nodes of one loop, or those outside all loops. An Enter is outside its loop, and an Exit inside.
+// The nodes of one loop, or those outside all loops. An Enter is outside its loop, and an Exit
+// inside.
 struct NodeFrame {
   NodeFrame* parent = nullptr;
   int depth = 0;

@@ -28,7 +28,8 @@ using ir::Values;
 Value Truth(const Value& condition) {
   ir::Builder& builder = *condition.builder;
   if (condition.dtype() == DType::kResource) throw InvalidArgument("a handle is not a condition");
-  if (condition.rank() > 0) return builder.FromSizes(DType::kBool, {}, {Less(0, condition.count())});
+  if (condition.rank() > 0)
+    return builder.FromSizes(DType::kBool, {}, {Less(0, condition.count())});
   if (condition.dtype() == DType::kString) return !Equal(condition, builder.Constant(""));
   return Cast(condition, DType::kBool);
 }
@@ -56,13 +57,16 @@ class Covers {
   // Makes a type cover `value` too, and returns whether it changed.
   bool Widen(std::size_t index, const Value& value) {
     ir::Type& type = types_[index];
-    if (type.dtype == DType::kResource || value.dtype() != type.dtype || value.rank() != std::ssize(type.shape) || !value.list != !type.list) {
-      throw internal::Failure(ErrorCode::kUnimplemented, "a value cannot be ", type.dtype, " of rank ", type.shape.size(),
-                              " at one time and ", value.dtype(), " of rank ", value.rank(), " at another");
+    if (type.dtype == DType::kResource || value.dtype() != type.dtype ||
+        value.rank() != std::ssize(type.shape) || !value.list != !type.list) {
+      throw internal::Failure(ErrorCode::kUnimplemented, "a value cannot be ", type.dtype,
+                              " of rank ", type.shape.size(), " at one time and ", value.dtype(),
+                              " of rank ", value.rank(), " at another");
     }
     if (type.list) {
       const auto before = type.list;
-      type.list = std::make_shared<const ir::ListType>(Covering(*before, *value.list, *table_, first_symbol_));
+      type.list = std::make_shared<const ir::ListType>(
+          Covering(*before, *value.list, *table_, first_symbol_));
       return !SameKnowledge(*before, *type.list);
     }
     bool changed = false;
@@ -157,7 +161,8 @@ bool Region::AreOuter(const ir::Sizes& sizes, int first_symbol) const {
 Value Region::StandIn(const Value& like, int first_symbol) {
   if (like.dtype() == DType::kVariant) return EmptyList(builder_, TypeOf(like).dtype);
   ir::Sizes shape = like.shape();
-  std::ranges::replace_if(shape, [&](ir::Size size) { return !AreOuter({size}, first_symbol); }, ir::Size(0));
+  std::ranges::replace_if(
+      shape, [&](ir::Size size) { return !AreOuter({size}, first_symbol); }, ir::Size(0));
   return BroadcastTo(builder_.Constant(Tensor::Zeros(like.dtype(), {})), shape);
 }
 
@@ -172,14 +177,18 @@ std::optional<bool> Region::Decide(const Value& truth) {
   return builder_.KnownElements(truth)[0] != 0;
 }
 
-Values Region::If(const Value& condition, std::string_view if_true, std::string_view if_false, const Values& arguments) {
+Values Region::If(const Value& condition, std::string_view if_true, std::string_view if_false,
+                  const Values& arguments) {
   const auto call = [&](std::string_view function) {
-    return [&arguments, function](Region& region) { return region.Call(function, region.Import(arguments)); };
+    return [&arguments, function](Region& region) {
+      return region.Call(function, region.Import(arguments));
+    };
   };
   return Choose(Truth(condition), call(if_true), call(if_false));
 }
 
-Values Region::Case(const Value& index, std::span<const FunctionName> branches, const Values& arguments) {
+Values Region::Case(const Value& index, std::span<const FunctionName> branches,
+                    const Values& arguments) {
   if (branches.empty()) throw InvalidArgument("it has no branches");
   if (branches.size() == 1) return Call(branches[0].name, Import(arguments));
   // Halving keeps the nesting shallow. A negative index goes on to the last branch.
@@ -187,7 +196,9 @@ Values Region::Case(const Value& index, std::span<const FunctionName> branches, 
   const Value own = Import(index);
   return Choose((own >= 0) & (own < half),
                 [&](Region& region) { return region.Case(own, branches.first(half), arguments); },
-                [&](Region& region) { return region.Case(region.Import(own) - half, branches.subspan(half), arguments); });
+                [&](Region& region) {
+                  return region.Case(region.Import(own) - half, branches.subspan(half), arguments);
+                });
 }
 
 Values Region::Choose(const Value& truth, const Branch& if_true, const Branch& if_false) {
@@ -216,7 +227,8 @@ Values Region::EmitIf(const Value& truth, const Branch& if_true, const Branch& i
   }
 
   std::vector<int> written;
-  std::ranges::set_union(yes.WrittenVariables(), no.WrittenVariables(), std::back_inserter(written));
+  std::ranges::set_union(yes.WrittenVariables(), no.WrittenVariables(),
+                         std::back_inserter(written));
   for (const int variable : written) {
     first.push_back(yes.Latest(variable));
     second.push_back(no.Latest(variable));
@@ -233,7 +245,8 @@ Values Region::EmitIf(const Value& truth, const Branch& if_true, const Branch& i
   }
   ir::Instruction instruction{.inputs = {truth.view}};
   Values outputs = covers.AddOutputs(builder_, instruction);
-  instruction.primitive = ir::prim::If{{yes.Finish(first, instruction.inputs), no.Finish(second, instruction.inputs)}};
+  instruction.primitive =
+      ir::prim::If{{yes.Finish(first, instruction.inputs), no.Finish(second, instruction.inputs)}};
   builder_.Append(std::move(instruction));
   locals_.merge(yes.locals_);
   for (std::size_t i = 0; i < written.size(); ++i) Append(written[i], outputs[count + i]);
@@ -243,16 +256,20 @@ Values Region::EmitIf(const Value& truth, const Branch& if_true, const Branch& i
 
 Values Region::While(std::string_view condition, std::string_view body, const Values& initial) {
   const auto call = [](std::string_view function) {
-    return [function](Region& region, const Values& values) { return region.Call(function, values); };
+    return
+        [function](Region& region, const Values& values) { return region.Call(function, values); };
   };
   const Function& function = *shared_->subgraph.bodies.find(body)->second.function;
-  return Repeat(call(condition), call(body), initial, [&](std::size_t i) { return internal::PassesThrough(function, i); });
+  return Repeat(call(condition), call(body), initial,
+                [&](std::size_t i) { return internal::PassesThrough(function, i); });
 }
 
-Values Region::Repeat(const Step& condition, const Step& body, const Values& initial, const std::function<bool(std::size_t)>& is_kept) {
+Values Region::Repeat(const Step& condition, const Step& body, const Values& initial,
+                      const std::function<bool(std::size_t)>& is_kept) {
   // The condition is tested here and at the end of the body, so that one program is all that an
   // iteration runs.
-  Loop loop{condition, body, Truth(Only(condition(*this, initial))), initial, Covers(shared_->sizes)};
+  Loop loop{condition, body, Truth(Only(condition(*this, initial))), initial,
+            Covers(shared_->sizes)};
   if (ConstantTruth(loop.start) == false) return initial;
   for (std::size_t i = 0; i < initial.size(); ++i) {
     if (IsHandle(initial[i]) || is_kept(i)) continue;
@@ -271,7 +288,8 @@ Values Region::Repeat(const Step& condition, const Step& body, const Values& ini
 bool Region::EmitWhile(Loop& loop) {
   Region inner(*shared_, this);
   Values parameters;
-  for (const ir::Type& type : loop.covers.types()) parameters.push_back(inner.builder_.Parameter(type));
+  for (const ir::Type& type : loop.covers.types())
+    parameters.push_back(inner.builder_.Parameter(type));
   Values arguments;
   auto parameter = parameters.begin();
   for (std::size_t i = 0; i < loop.values.size(); ++i) {
@@ -282,7 +300,8 @@ bool Region::EmitWhile(Loop& loop) {
 
   const Values next = loop.body(inner, arguments);
   if (next.size() != arguments.size()) {
-    throw InvalidArgument("the loop has ", arguments.size(), " values, but its body gives ", next.size());
+    throw InvalidArgument("the loop has ", arguments.size(), " values, but its body gives ",
+                          next.size());
   }
   Values results = {Truth(Only(loop.condition(inner, next)))};
   for (const std::size_t i : loop.changing) results.push_back(next[i]);
@@ -300,8 +319,10 @@ bool Region::EmitWhile(Loop& loop) {
   if (widened) return false;
 
   ir::Instruction instruction{.inputs = {loop.start.view}};
-  for (const std::size_t i : loop.changing) instruction.inputs.push_back(Dense(loop.values[i]).view);
-  for (const int variable : loop.variables) instruction.inputs.push_back(Dense(Latest(variable)).view);
+  for (const std::size_t i : loop.changing)
+    instruction.inputs.push_back(Dense(loop.values[i]).view);
+  for (const int variable : loop.variables)
+    instruction.inputs.push_back(Dense(Latest(variable)).view);
   const Values outputs = loop.covers.AddOutputs(builder_, instruction);
   auto output = outputs.begin();
   for (const std::size_t i : loop.changing) loop.values[i] = *output++;

@@ -79,7 +79,8 @@ void Region::ExpandGuarded(const Stage& stage, Table& table) {
 
 void Region::EmitGuarded(const Value& truth, const Stage& stage, Table& table) {
   const int first_symbol = shared_->sizes.end();
-  // What is the same whenever it is computed stays known outside. The rest are the branch's results.
+  // What is the same whenever it is computed stays known outside. The rest are the branch's
+  // results.
   Table known;
   std::vector<Edge> edges;
   Values results;
@@ -89,7 +90,8 @@ void Region::EmitGuarded(const Value& truth, const Stage& stage, Table& table) {
     for (const Edge& edge : stage.exports) {
       const Value* value = Lookup(own, edge);
       if (value == nullptr) continue;
-      const auto elements = IsHandle(*value) ? std::nullopt : inner.builder_.StaticElements(value->view);
+      const auto elements =
+          IsHandle(*value) ? std::nullopt : inner.builder_.StaticElements(value->view);
       if (elements && AreOuter(*elements, first_symbol)) {
         Feed(known, edge, builder_.FromSizes(value->dtype(), value->shape(), *elements));
       } else if (IsHandle(*value)) {
@@ -116,8 +118,9 @@ void Region::EmitGuarded(const Value& truth, const Stage& stage, Table& table) {
 void Region::CheckComputed(const Schedule& schedule, const Table& table) {
   for (const auto& [edge, guard] : schedule.guarded_results) {
     const bool has_value = Lookup(table, edge) != nullptr;
-    builder_.Check(has_value ? Holds(guard, table) : builder_.Constant(false),
-                   "'" + edge.name() + "' has no value, since it is in a branch that was not taken");
+    builder_.Check(
+        has_value ? Holds(guard, table) : builder_.Constant(false),
+        "'" + edge.name() + "' has no value, since it is in a branch that was not taken");
   }
 }
 
@@ -144,7 +147,8 @@ bool Region::ExpandDataflow(const Task& task, Table& table) {
 Values Region::Merge(const Task& task, const Table& table, std::size_t first) {
   const std::vector<Edge>& inputs = task.node->inputs;
   const auto can_be = [&](std::size_t input) {
-    return Lookup(table, inputs[input]) != nullptr && ConstantTruth(Holds(task.alternatives[input], table)) != false;
+    return Lookup(table, inputs[input]) != nullptr &&
+           ConstantTruth(Holds(task.alternatives[input], table)) != false;
   };
   const std::string none = "none of its inputs has a value";
   while (first < inputs.size() && !can_be(first)) ++first;
@@ -187,7 +191,8 @@ void Region::ExpandFrame(const Task& task, Table& table) {
       return results;
     };
   };
-  const Values last = Repeat(step(loop.condition, {{task.node}}), step(loop.body, nexts), initial, [](std::size_t) { return false; });
+  const Values last = Repeat(step(loop.condition, {{task.node}}), step(loop.body, nexts), initial,
+                             [](std::size_t) { return false; });
   for (std::size_t i = 0; i < last.size(); ++i) {
     for (const Node* exit : loop.values[i].exits) {
       Feed(table, {exit}, last[i]);

@@ -20,7 +20,8 @@ using internal::InvalidArgument;
 using ir::Value;
 
 int VariableOf(const Value& handle) {
-  if (handle.dtype() != DType::kResource) throw InvalidArgument("it needs a variable, but got a plain tensor");
+  if (handle.dtype() != DType::kResource)
+    throw InvalidArgument("it needs a variable, but got a plain tensor");
   return handle.view.buffer;
 }
 
@@ -90,15 +91,18 @@ Value Region::NewLocal(const Value& initial) {
   return {&builder_, {.buffer = variable, .dtype = DType::kResource}};
 }
 
-Value Region::Companion(const Value& handle, const std::string& key, const std::function<Value(const Value&)>& initial) {
+Value Region::Companion(const Value& handle, const std::string& key,
+                        const std::function<Value(const Value&)>& initial) {
   const int variable = VariableOf(handle);
   Region* owner = this;
   while (owner != nullptr && !owner->locals_.contains(variable)) owner = owner->parent_;
   if (owner == nullptr) throw InvalidArgument("it needs a tensor array that is still in use");
   if (!shared_->companions.contains({variable, key})) {
-    shared_->companions[{variable, key}] = VariableOf(owner->NewLocal(initial(owner->Latest(variable))));
+    shared_->companions[{variable, key}] =
+        VariableOf(owner->NewLocal(initial(owner->Latest(variable))));
   }
-  return {&builder_, {.buffer = shared_->companions.at({variable, key}), .dtype = DType::kResource}};
+  return {&builder_,
+          {.buffer = shared_->companions.at({variable, key}), .dtype = DType::kResource}};
 }
 
 void Region::Append(int variable, const Value& value) {

@@ -12,7 +12,9 @@ namespace {
 using Flags = std::vector<bool>;
 
 bool MustRun(const ir::Instruction& instruction) {
-  const auto has_effect = [](const ir::Program* body) { return std::ranges::any_of(body->instructions, MustRun); };
+  const auto has_effect = [](const ir::Program* body) {
+    return std::ranges::any_of(body->instructions, MustRun);
+  };
   return !instruction.defines.empty() || std::ranges::any_of(instruction.bodies(), has_effect) ||
          (instruction.outputs.empty() && instruction.bodies().empty());
 }
@@ -41,17 +43,21 @@ void KeepWhatIsCarried(const ir::Program& body, Flags& kept) {
       if (!IsNeeded(instruction, live)) continue;
       for (const ir::View& input : instruction.inputs) live[input.buffer] = true;
     }
-    for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = kept[i] || live[body.parameters[i].buffer];
+    for (std::size_t i = 0; i < kept.size(); ++i)
+      kept[i] = kept[i] || live[body.parameters[i].buffer];
   }
 }
 
 Flags Sweep(ir::Program& program);
 
-// Drops the outputs of an If or a While that nothing reads, and the inputs that it then does not need.
+// Drops the outputs of an If or a While that nothing reads, and the inputs that it then does not
+// need.
 void Trim(ir::Instruction& instruction, const Flags& live) {
   Flags kept;
   for (const ir::View& output : instruction.outputs) {
-    kept.push_back(live[output.buffer] || std::ranges::find_first_of(output.shape, instruction.defines) != output.shape.end());
+    kept.push_back(live[output.buffer] ||
+                   std::ranges::find_first_of(output.shape, instruction.defines) !=
+                       output.shape.end());
   }
   const bool is_loop = instruction.is<ir::prim::While>();
   if (is_loop) KeepWhatIsCarried(*instruction.bodies()[0], kept);
@@ -62,7 +68,8 @@ void Trim(ir::Instruction& instruction, const Flags& live) {
     Filter(body->results, is_loop ? 1 : 0, kept);
     const Flags used = Sweep(*body);
     Flags needed = is_loop ? kept : Flags();
-    while (needed.size() < body->parameters.size()) needed.push_back(used[body->parameters[needed.size()].buffer]);
+    while (needed.size() < body->parameters.size())
+      needed.push_back(used[body->parameters[needed.size()].buffer]);
     Filter(body->parameters, 0, needed);
     Filter(instruction.inputs, first_input, needed);
     first_input += body->parameters.size();

@@ -39,13 +39,18 @@ Guard Without(const Guard& a, const Guard& b) {
 }
 
 Error TooDeep(const Node& node) {
-  return node.Blame(internal::Failure(ErrorCode::kResourceExhausted, "conditionals are nested more than ", kMaxNesting, " deep"));
+  return node.Blame(internal::Failure(ErrorCode::kResourceExhausted,
+                                      "conditionals are nested more than ", kMaxNesting, " deep"));
 }
 
-bool IsLoopSwitch(const Node& node) { return IsOp(node, "Switch") && node.inputs[1].node->op == "LoopCond"; }
+bool IsLoopSwitch(const Node& node) {
+  return IsOp(node, "Switch") && node.inputs[1].node->op == "LoopCond";
+}
 
 Edge BeforeIdentities(Edge edge, const Frames& frames) {
-  while (edge.node->op == "Identity" && edge.node->inputs.size() == 1 && frames.Of(edge.node) != nullptr) edge = edge.node->inputs[0];
+  while (edge.node->op == "Identity" && edge.node->inputs.size() == 1 &&
+         frames.Of(edge.node) != nullptr)
+    edge = edge.node->inputs[0];
   return edge;
 }
 
@@ -97,15 +102,18 @@ class Arranger {
     int stage = -1;
   };
 
-  // A loop's item goes by its LoopCond. Null for what is given: feeds, and a loop's inputs and values.
+  // A loop's item goes by its LoopCond. Null for what is given: feeds, and a loop's inputs and
+  // values.
   const Node* KeyOf(const Edge& edge) const {
     const NodeFrame* frame = context_->frames.Of(edge.node);
     if (frame == frame_) return IsLoopMerge(*edge.node) ? nullptr : edge.node;
     if (frame == nullptr || frame->depth <= frame_->depth) return nullptr;
     if (frame->parent != frame_ || !IsOp(*edge.node, "Exit")) {
-      throw edge.node->Blame(InvalidArgument("it is inside a loop, so it has no one value to use or fetch"));
+      throw edge.node->Blame(
+          InvalidArgument("it is inside a loop, so it has no one value to use or fetch"));
     }
-    if (frame->condition == nullptr) throw edge.node->Blame(InvalidArgument("its loop has no LoopCond"));
+    if (frame->condition == nullptr)
+      throw edge.node->Blame(InvalidArgument("its loop has no LoopCond"));
     return frame->condition;
   }
 
@@ -140,15 +148,18 @@ class Arranger {
     }
     internal::TopologicalOrder order = internal::SortTopologically(needs);
     if (order.cycle.empty()) return std::move(order.items);
-    throw items_[order.cycle[0]].task.node->Blame(InvalidArgument("it depends on itself, through a loop"));
+    throw items_[order.cycle[0]].task.node->Blame(
+        InvalidArgument("it depends on itself, through a loop"));
   }
 
   Guard GuardOf(const Edge& edge) const {
     const int number = NumberOf(edge);
     if (number < 0) return {};
     const Guard& guard = items_[number].guard;
-    if (!IsOp(*edge.node, "Switch") || IsLoopSwitch(*edge.node) || edge.index == kWholeNode) return guard;
-    return Union(guard, {{BeforeIdentities(edge.node->inputs[1], context_->frames), edge.index == 1}});
+    if (!IsOp(*edge.node, "Switch") || IsLoopSwitch(*edge.node) || edge.index == kWholeNode)
+      return guard;
+    return Union(guard,
+                 {{BeforeIdentities(edge.node->inputs[1], context_->frames), edge.index == 1}});
   }
 
   void SetGuard(Item& item) const {
@@ -167,7 +178,9 @@ class Arranger {
       side = Without(side, item.guard);
       for (const Outcome& outcome : side) item.needs.push_back(outcome.predicate);
     }
-    if (sides.size() == 2 && sides[0].size() == 1 && sides[1] == Guard{{sides[0][0].predicate, !sides[0][0].value}}) sides[1].clear();
+    if (sides.size() == 2 && sides[0].size() == 1 &&
+        sides[1] == Guard{{sides[0][0].predicate, !sides[0][0].value}})
+      sides[1].clear();
   }
 
   void StageFor(const Guard& guard) {
@@ -211,14 +224,16 @@ class Arranger {
 };
 
 std::shared_ptr<const LoopFrame> LoopOf(Context& context, const NodeFrame& frame) {
-  if (const auto known = context.loops.find(&frame); known != context.loops.end()) return known->second;
+  if (const auto known = context.loops.find(&frame); known != context.loops.end())
+    return known->second;
   auto loop = std::make_shared<LoopFrame>();
   std::set<Edge> outer;
   std::vector<Edge> nexts;
   for (const Node* merge : frame.merges) {
     const int back = IsOp(*merge->inputs[0].node, "NextIteration") ? 0 : 1;
     if (merge->inputs.size() != 2 || !IsOp(*merge->inputs[1 - back].node, "Enter")) {
-      throw merge->Blame(InvalidArgument("in a loop, it must merge one Enter and one NextIteration"));
+      throw merge->Blame(
+          InvalidArgument("in a loop, it must merge one Enter and one NextIteration"));
     }
     loop->values.push_back({merge, merge->inputs[1 - back], merge->inputs[back]});
     outer.insert(merge->inputs[1 - back]);
@@ -227,16 +242,19 @@ std::shared_ptr<const LoopFrame> LoopOf(Context& context, const NodeFrame& frame
   for (const Node* exit : frame.exits) {
     const Edge source = BeforeIdentities(exit->inputs[0], context.frames);
     const bool is_last = IsLoopSwitch(*source.node) && source.index == 0;
-    const Node* merge = is_last ? BeforeIdentities(source.node->inputs[0], context.frames).node : nullptr;
+    const Node* merge =
+        is_last ? BeforeIdentities(source.node->inputs[0], context.frames).node : nullptr;
     const auto value = std::ranges::find(loop->values, merge, &LoopFrame::Value::merge);
-    if (value == loop->values.end()) throw exit->Blame(InvalidArgument("it must take the last value of one of its loop's Merges"));
+    if (value == loop->values.end())
+      throw exit->Blame(InvalidArgument("it must take the last value of one of its loop's Merges"));
     value->exits.push_back(exit);
   }
   loop->condition = Arranger(context, frame).Arrange({{frame.condition}}, outer);
   loop->body = Arranger(context, frame).Arrange(nexts, outer);
   loop->imports.assign(outer.begin(), outer.end());
   // Addresses differ from run to run, and the order of a program's parameters should not.
-  std::ranges::sort(loop->imports, {}, [](const Edge& edge) { return std::pair(edge.node->id, edge.index); });
+  std::ranges::sort(loop->imports, {},
+                    [](const Edge& edge) { return std::pair(edge.node->id, edge.index); });
   return context.loops[&frame] = loop;
 }
 
@@ -244,10 +262,12 @@ std::shared_ptr<const LoopFrame> LoopOf(Context& context, const NodeFrame& frame
 
 bool IsOp(const Node& node, std::string_view op) {
   const std::string_view name = node.op;
-  return name.ends_with(op) && (name.size() == op.size() || (name.size() == op.size() + 3 && name.starts_with("Ref")));
+  return name.ends_with(op) &&
+         (name.size() == op.size() || (name.size() == op.size() + 3 && name.starts_with("Ref")));
 }
 
-Schedule Arrange(const internal::GraphState& graph, std::span<const Node* const> nodes, const std::vector<Edge>& roots) {
+Schedule Arrange(const internal::GraphState& graph, std::span<const Node* const> nodes,
+                 const std::vector<Edge>& roots) {
   bool is_plain = true;
   for (const Node* node : nodes) {
     if (!IsOp(*node, "Switch") && !IsOp(*node, "Merge") && !IsOp(*node, "Exit")) continue;

@@ -72,7 +72,8 @@ struct LoopFrame {
 bool IsOp(const Node& node, std::string_view op);
 
 // The schedule for `roots`, which need `nodes`, each after its inputs. Throws for a malformed loop.
-Schedule Arrange(const internal::GraphState& graph, std::span<const Node* const> nodes, const std::vector<Edge>& roots);
+Schedule Arrange(const internal::GraphState& graph, std::span<const Node* const> nodes,
+                 const std::vector<Edge>& roots);
 
 }  // namespace sluice::compiler
 
