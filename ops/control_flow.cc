@@ -12,8 +12,8 @@
 #include "sluice/ops/body.h"
 #include "sluice/ops/composite.h"
 #include "sluice/ops/lists.h"
-#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/logic.h"
+#include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/sources.h"
 #include "sluice/ops/tensor_list_ops.h"
 
@@ -26,10 +26,12 @@ using internal::InvalidArgument;
 using internal::Loop;
 
 Output InGraph(const Graph& graph, const Operand& operand) {
-  return operand.output() != nullptr ? *operand.output() : Constant(graph, *operand.value(), {}, operand.location());
+  return operand.output() != nullptr ? *operand.output()
+                                     : Constant(graph, *operand.value(), {}, operand.location());
 }
 
-Outputs Branch(std::string_view op, const Operand& selector, const std::vector<std::function<Outputs()>>& builders) {
+Outputs Branch(std::string_view op, const Operand& selector,
+               const std::vector<std::function<Outputs()>>& builders) {
   const Graph graph = internal::GraphOf(op, {selector});
   if (builders.empty()) throw InvalidArgument("a Case needs at least one branch");
   std::deque<Body> branches;
@@ -49,20 +51,25 @@ Error LoopError(const Operand::Location& location, const Error& cause) {
 // Throws unless `given` could be the values of a loop whose parameters are `kept`.
 void RequireKept(const Outputs& kept, const Outputs& given, const Operand::Location& location) {
   if (given.size() != kept.size()) {
-    throw LoopError(location, InvalidArgument("the loop has ", kept.size(), " values, but got ", given.size()));
+    throw LoopError(
+        location, InvalidArgument("the loop has ", kept.size(), " values, but got ", given.size()));
   }
   for (std::size_t i = 0; i < kept.size(); ++i) {
     const Shape& shape = kept[i].shape();
-    const bool fits = kept[i].dtype() == DType::kVariant || internal::Covering(given[i].shape(), shape) == shape;
+    const bool fits =
+        kept[i].dtype() == DType::kVariant || internal::Covering(given[i].shape(), shape) == shape;
     if (given[i].dtype() == kept[i].dtype() && fits) continue;
-    throw LoopError(location, InvalidArgument("loop value ", i, " is ", kept[i].dtype(), " of shape ", shape, ", but gets ", given[i].dtype(),
-                                              " of shape ", given[i].shape(), "; a shape that changes needs WhileOptions::shapes"));
+    throw LoopError(location,
+                    InvalidArgument("loop value ", i, " is ", kept[i].dtype(), " of shape ", shape,
+                                    ", but gets ", given[i].dtype(), " of shape ", given[i].shape(),
+                                    "; a shape that changes needs WhileOptions::shapes"));
   }
 }
 
 // Calls `step` on the state and each row in turn, and stacks its results. Unless the state is
 // empty, they are its next values.
-Outputs Iterate(std::string_view kind, const std::function<Outputs(const Outputs&, const Output&)>& step,
+Outputs Iterate(std::string_view kind,
+                const std::function<Outputs(const Outputs&, const Output&)>& step,
                 const Operand& rows, const std::vector<Operand>& initial) {
   const Composite op(kind, {rows});
   const Output all = op.Input(rows);
@@ -95,15 +102,19 @@ Outputs Iterate(std::string_view kind, const std::function<Outputs(const Outputs
   Outputs stacks;
   for (const Output& result : results) {
     const Output list = last.output(static_cast<int>(1 + state.size() + stacks.size()));
-    const Attrs attrs = {{"element_dtype", result.dtype()}, {"num_elements", all.shape().rank() > 0 ? all.shape()[0] : Shape::kOpen}};
-    stacks.push_back(AddOp("TensorListStack", {list, internal::ItemShapeTensor(result.shape())}, attrs).output());
+    const Attrs attrs = {{"element_dtype", result.dtype()},
+                         {"num_elements", all.shape().rank() > 0 ? all.shape()[0] : Shape::kOpen}};
+    stacks.push_back(
+        AddOp("TensorListStack", {list, internal::ItemShapeTensor(result.shape())}, attrs)
+            .output());
   }
   return stacks;
 }
 
 }  // namespace
 
-Outputs If(const Operand& condition, const std::function<Outputs()>& if_true, const std::function<Outputs()>& if_false) {
+Outputs If(const Operand& condition, const std::function<Outputs()>& if_true,
+           const std::function<Outputs()>& if_false) {
   return Branch("If", condition, {if_true, if_false});
 }
 
@@ -111,12 +122,14 @@ Outputs Case(const Operand& index, const std::vector<std::function<Outputs()>>& 
   return Branch("Case", index, branches);
 }
 
-Outputs While(const std::function<Output(const Outputs&)>& condition, const std::function<Outputs(const Outputs&)>& body,
+Outputs While(const std::function<Output(const Outputs&)>& condition,
+              const std::function<Outputs(const Outputs&)>& body,
               const std::vector<Operand>& initial, const WhileOptions& options) {
   const Graph graph = internal::GraphOf("While", initial);
   const auto& location = initial[0].location();
   if (!options.shapes.empty() && options.shapes.size() != initial.size()) {
-    throw LoopError(location, InvalidArgument("the loop has ", initial.size(), " values, but got ", options.shapes.size(), " shapes"));
+    throw LoopError(location, InvalidArgument("the loop has ", initial.size(), " values, but got ",
+                                              options.shapes.size(), " shapes"));
   }
   Loop loop(graph, "while_body", location);
   std::vector<Loop::Value*> values;
@@ -125,7 +138,8 @@ Outputs While(const std::function<Output(const Outputs&)>& condition, const std:
   for (const Operand& operand : initial) {
     const Output& start = starts.emplace_back(InGraph(graph, operand));
     TensorType type = internal::KeptType(start);
-    if (!options.shapes.empty() && type.dtype != DType::kVariant) type.shape = options.shapes[values.size()];
+    if (!options.shapes.empty() && type.dtype != DType::kVariant)
+      type.shape = options.shapes[values.size()];
     current.push_back(values.emplace_back(&loop.Add(type, start))->parameter);
   }
   RequireKept(current, starts, location);
@@ -142,10 +156,12 @@ Outputs While(const std::function<Output(const Outputs&)>& condition, const std:
 Output Map(const std::function<Output(const Output&)>& function, const Operand& rows) {
   const int ragged_rank = rows.output() ? rows.output()->ragged_rank() : 0;
   if (ragged_rank > 0) return internal::RaggedMap(function, rows);
-  return Iterate("Map", [&](const Outputs&, const Output& row) { return Outputs{function(row)}; }, rows, {})[0];
+  return Iterate("Map", [&](const Outputs&, const Output& row) { return Outputs{function(row)}; },
+                 rows, {})[0];
 }
 
-Outputs Scan(const std::function<Outputs(const Outputs&, const Output&)>& function, const Operand& rows, const std::vector<Operand>& initial) {
+Outputs Scan(const std::function<Outputs(const Outputs&, const Output&)>& function,
+             const Operand& rows, const std::vector<Operand>& initial) {
   return Iterate("Scan", function, rows, initial);
 }
 

@@ -26,9 +26,9 @@ sluice_library(
     visibility = ["//tools:__pkg__"],
     deps = [
         ":commands",
+        "//graph/formats",
         "//tools:version",
         "@deps//:abseil",
-        "//graph/formats",
         "@deps//:cli11",
     ],
     alwayslink = True,
