@@ -13,7 +13,9 @@ dependencies:
   - libhwy=1.4.0
   - xbyak=7.37
   - leveldb=1.23
-  # RE2 and ICU, which the string ops use, come with bazel.
+  - re2=2025.11.05
+  - icu=78.3
+  - libpng=1.6.59
   - zlib=1.3.2
   - openmpi=5.0.11
   - cli11=2.7.2

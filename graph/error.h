@@ -9,7 +9,9 @@ namespace sluice {
 
 // The kinds of failure, numbered as TensorFlow numbers them.
 enum class ErrorCode : std::uint8_t {
+  kCancelled = 1,
   kInvalidArgument = 3,
+  kDeadlineExceeded = 4,
   kNotFound = 5,
   kAlreadyExists = 6,
   kPermissionDenied = 7,

@@ -36,9 +36,10 @@ void Canceller::EndStep(std::span<const ir::Instruction> instructions,
 }
 
 void Canceller::Check() const {
-  if (options_->stop.stop_requested()) throw Failure(ErrorCode{1}, "the run was cancelled");
+  if (options_->stop.stop_requested())
+    throw Failure(ErrorCode::kCancelled, "the run was cancelled");
   if (options_->deadline && std::chrono::steady_clock::now() > *options_->deadline) {
-    throw Failure(ErrorCode{4}, "the run passed its deadline");
+    throw Failure(ErrorCode::kDeadlineExceeded, "the run passed its deadline");
   }
 }
 

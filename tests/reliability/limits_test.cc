@@ -64,7 +64,7 @@ TEST_CASE("A step that ends early has changed all its variables or none") {
                   {.deadline = steady_clock::now() + std::chrono::microseconds(microseconds)});
       ++done;
     } catch (const Error& error) {
-      CHECK(error.code() == ErrorCode{4});
+      CHECK(error.code() == ErrorCode::kDeadlineExceeded);
     }
   }
   CHECK(session.Run({ReduceMin(a), ReduceMax(a), ReduceMin(b), ReduceMax(b)}) ==

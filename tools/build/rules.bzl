@@ -12,6 +12,9 @@ _WARNINGS = [
     "-Wno-missing-field-initializers",
 ]
 
+# Tests take longer to optimize than that would save.
+_TEST_FLAGS = ["-Og", "-Wno-maybe-uninitialized"]
+
 def _header_paths():
     return {
         "include_prefix": ("sluice/" + native.package_name()).rstrip("/"),
@@ -51,7 +54,7 @@ def sluice_binary(name, srcs = [], deps = [], copts = [], **kwargs):
         name = name,
         srcs = srcs,
         deps = deps + _private_headers(name, srcs, kwargs.get("testonly")),
-        copts = _WARNINGS + copts,
+        copts = _WARNINGS + (_TEST_FLAGS if kwargs.get("testonly") else []) + copts,
         **kwargs
     )
 
@@ -62,7 +65,7 @@ def sluice_test(name, srcs = [], deps = [], copts = [], size = "small", **kwargs
         name = name,
         srcs = srcs,
         deps = [dep for dep in deps if dep != main] + [main] + _private_headers(name, srcs, True),
-        copts = _WARNINGS + copts,
+        copts = _WARNINGS + _TEST_FLAGS + copts,
         linkstatic = True,
         size = size,
         **kwargs
