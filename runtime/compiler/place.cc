@@ -114,7 +114,7 @@ std::string Placement::ReasonFor(const Node* node) const {
   // clang-format off
   switch (choice.reason) {
     case Reason::kDefault: break;
-    case Reason::kSmallCall: return "default for a call with no variable or large tensor";
+    case Reason::kSmallCall: return "default for a call too small to gain from a GPU";
     case Reason::kAskedFor: return "asked for";
     case Reason::kMissing: return "asked for " + node->device + ", which is not available";
     case Reason::kCaller: return "with the node that calls it";
