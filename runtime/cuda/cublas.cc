@@ -78,8 +78,8 @@ struct Matmul {
                                                   static_cast<const void*>(&value), sizeof value),
             kAction);
     };
-    set(CUBLASLT_MATMUL_DESC_TRANSA, std::int32_t{first.operation});
-    set(CUBLASLT_MATMUL_DESC_TRANSB, std::int32_t{second.operation});
+    set(CUBLASLT_MATMUL_DESC_TRANSA, static_cast<std::int32_t>(first.operation));
+    set(CUBLASLT_MATMUL_DESC_TRANSB, static_cast<std::int32_t>(second.operation));
     if (epilogue.work.bias) {
       set(CUBLASLT_MATMUL_DESC_EPILOGUE, std::uint32_t{CUBLASLT_EPILOGUE_BIAS});
       set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
