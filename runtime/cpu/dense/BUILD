@@ -14,11 +14,13 @@ sluice_library(
         ],
         exclude = [
             "dense_kernels.h",
+            "shares.h",
             "weight_cache.h",
         ],
     ),
     hdrs = [
         "dense_kernels.h",
+        "shares.h",
         "weight_cache.h",
     ],
     # Highway compiles the baseline, AVX2 and AVX-512, and picks one at run time.

@@ -33,7 +33,7 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
     : rows_(Count(product.input_rows)),
       columns_(product.weights_columns.size),
       panel_columns_(routines.panel_columns),
-      row_blocks_(CeilDiv(rows_, packed ? kMostRows / 2 : kMostRows)),
+      row_blocks_(CeilDiv(rows_, packed ? kMostRows / 3 : kMostRows)),
       column_blocks_(CeilDiv(columns_, kMostColumns)) {
   const std::int64_t depth = Count(product.input_depth);
   // A single tile reads each weight once, and does best to stream through whole panels.
@@ -56,7 +56,7 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
   passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
   const auto count = [&] { return parts_ * matrices * row_blocks_ * column_blocks_; };
   // Cuts the longer side of the blocks until the threads can have equal shares.
-  while ((count() < wanted && parts_ < sharers) ||
+  while ((count() < (packed ? wanted : sharers) && parts_ < sharers) ||
          (count() % sharers != 0 && count() < 8 * sharers)) {
     const bool can_cut_rows = row_blocks_ < CeilDiv(rows_, kTileRows);
     const bool can_cut_columns = column_blocks_ < CeilDiv(columns_, panel_columns_);

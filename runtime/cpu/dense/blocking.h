@@ -31,7 +31,7 @@ struct Block {
 
 class Blocking {
  public:
-  static constexpr std::int64_t kMostRows = std::int64_t{32} * ProductRoutines::kTileRows;
+  static constexpr std::int64_t kMostRows = std::int64_t{48} * ProductRoutines::kTileRows;
 
   // `packed` tells whether the weights are already in panels.
   Blocking(const Product& product, const ProductRoutines& routines, std::int64_t element_bytes,

@@ -18,6 +18,14 @@ struct Segment {
   std::int64_t length;
 };
 
+// Stretches of memory that are `stride` bytes apart.
+struct Pieces {
+  const std::byte* first = nullptr;
+  std::int64_t bytes = 0;
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+};
+
 // Some rows of a product times one panel: a few columns of the weights, over part of the depth.
 struct Strip {
   // The start of each row of the input.
@@ -39,8 +47,11 @@ struct Strip {
   bool resumes;
   Finish finish;
 
-  // The next strip's panel, if it is worth fetching into the cache meanwhile.
-  const std::byte* upcoming = nullptr;
+  // The next strip's weights, if they are worth fetching into the cache meanwhile.
+  Pieces upcoming;
+  // Whether this is the first strip to read its input, so that each tile should fetch the next
+  // one's.
+  bool is_first = false;
 };
 
 // A matrix of weights, to be copied to a panel. Its rows or its columns are dense.
@@ -50,6 +61,9 @@ struct PanelSource {
   std::int64_t columns, column_stride;
 };
 
+// Writes dense rows, filled with zeros to a multiple of the lanes.
+using PackRoutine = void (*)(const PanelSource& source, std::byte* panel);
+
 struct ProductRoutines {
   // How many rows are multiplied at a time.
   static constexpr int kTileRows = 6;
@@ -57,8 +71,7 @@ struct ProductRoutines {
   std::int64_t lanes;
   // The most columns in a panel: a multiple of `lanes`.
   std::int64_t panel_columns;
-  // Writes dense rows, filled with zeros to a multiple of `lanes`.
-  void (*pack)(const PanelSource& source, std::byte* panel);
+  PackRoutine pack;
   void (*multiply)(const Strip& strip);
   // Adds to a row of sums, and finishes it.
   void (*add)(std::byte* sums, const std::byte* more, std::int64_t count, const Finish& finish);
@@ -95,6 +108,7 @@ using SweepRoutine = void (*)(const Sweep& sweep);
 
 // For float32, in the widest vectors that this processor has.
 ProductRoutines VectorProductRoutines();
+PackRoutine VectorPackRoutine();
 SweepRoutine VectorSweepRoutine(Fold fold);
 // A quicker kWeightedSum, with no residual, for windows of three adjacent columns on one to three
 // lines of the input. Each tap is the start of a line, and the windows may hang over its ends. Null

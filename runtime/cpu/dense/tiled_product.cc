@@ -34,6 +34,17 @@ class TiledProduct final : public internal::Kernel {
     } else {
       const std::int64_t pass_depth = blocking_.passes().back().depth.size();
       panel_bytes_ = RoundUp(Bytes(pass_depth * routines_.panel_columns), kCacheLine);
+      // Each step along a transposed input would be in another page, and in the same set of the
+      // cache.
+      const Axis rows = product.input_rows[0];
+      if (operands.dtype == DType::kFloat32 && product.input_rows.size() == 1 && rows.stride == 1 &&
+          product.input_depth.size() == 1 && Bytes(product.input_depth[0].stride) >= 1024 &&
+          product.weights_columns.size > routines_.panel_columns) {
+        const std::int64_t width =
+            RoundUp(std::min(rows.size, Blocking::kMostRows), routines_.lanes);
+        copy_at_ = panel_bytes_;
+        panel_bytes_ += RoundUp(Bytes(pass_depth * width), kCacheLine);
+      }
     }
   }
 
@@ -145,24 +156,29 @@ class TiledProduct final : public internal::Kernel {
     }
   }
 
-  // Points the strip at its weights, in the panel that starts at `column`.
-  void UsePackedPanel(const Block& block, const Pass& pass, std::int64_t column,
-                      Strip& strip) const {
-    const std::byte* matrix = packed_.get() + Bytes(Offset(packed_batch_, block.matrix));
-    strip.panel = PackedPanel(matrix, pass.depth, column);
-    strip.panel_stride = PanelStride(column);
-    if (const std::int64_t next = column + strip.columns; next < block.columns.end) {
-      strip.upcoming = PackedPanel(matrix, pass.depth, next);
-    } else if (&pass != &block.passes.back()) {
-      strip.upcoming = PackedPanel(matrix, (&pass + 1)->depth, block.columns.begin);
-    } else {
+  // The weights that the strip after the one at `column` will read.
+  Pieces Upcoming(const Block& block, const Pass& pass, std::int64_t column,
+                  const std::byte* matrix) const {
+    Range depth = pass.depth;
+    column += PanelColumns(column);
+    if (column == block.columns.end && &pass != &block.passes.back()) {
+      depth = (&pass + 1)->depth;
+      column = block.columns.begin;
+    } else if (column == block.columns.end) {
       // The next block most likely goes on with the next columns, or else starts again.
-      const bool goes_on = next < product_.weights_columns.size;
-      strip.upcoming = PackedPanel(matrix, block.passes.front().depth, goes_on ? next : 0);
+      depth = block.passes.front().depth;
+      column %= product_.weights_columns.size;
     }
+    if (packed_)
+      return {PackedPanel(matrix, depth, column), Bytes(depth.size() * PanelStride(column))};
+    const PanelSource source = SourceOf(matrix, depth, column);
+    if (source.column_stride == 1) {
+      return {source.first, Bytes(source.columns), source.depth, Bytes(source.depth_stride)};
+    }
+    return {source.first, Bytes(source.depth), source.columns, Bytes(source.column_stride)};
   }
 
-  // The same for weights that are not constant, which it may copy to `panel`.
+  // Points the strip at weights that are not constant, which it may copy to `panel`.
   void UseFreshPanel(const PanelSource& source, std::int64_t column, std::byte* panel,
                      Strip& strip) const {
     const bool readable = source.column_stride == 1 && source.columns == PanelStride(column);
@@ -180,13 +196,26 @@ class TiledProduct final : public internal::Kernel {
     }
   }
 
+  // Copies a pass of adjacent rows to `copy`, and points the strip there.
+  void CopyInput(const std::byte* first_row, const Pass& pass, std::span<const std::byte*> rows,
+                 std::byte* copy, Strip& strip) const {
+    const std::int64_t step = product_.input_depth[0].stride;
+    routines_.pack(
+        {first_row + Bytes(pass.depth.begin * step), pass.depth.size(), step, std::ssize(rows), 1},
+        copy);
+    strip.input_step = RoundUp(std::ssize(rows), routines_.lanes);
+    for (std::int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = copy + Bytes(i);
+  }
+
   void RunBlock(const Block& block, const internal::Memory& memory, const std::byte* input,
                 std::byte* panel) const {
     std::array<const std::byte*, Blocking::kMostRows> storage;
     const std::span rows(storage.data(), block.rows.size());
     FindRows(input + Bytes(Offset(product_.input_batch, block.matrix)), block.rows.begin, rows);
+    const std::byte* const first_row = rows[0];
     const std::byte* weights =
-        operands_.weights.In(memory, Bytes(Offset(product_.weights_batch, block.matrix)));
+        packed_ ? packed_.get() + Bytes(Offset(packed_batch_, block.matrix))
+                : operands_.weights.In(memory, Bytes(Offset(product_.weights_batch, block.matrix)));
     const std::int64_t matrix = Offset(product_.output_batch, block.matrix);
     const std::int64_t first_element = matrix + block.rows.begin * product_.output_row_stride;
     // The groups of a convolution lie side by side.
@@ -200,6 +229,11 @@ class TiledProduct final : public internal::Kernel {
     for (const Pass& pass : block.passes) {
       strip.segments = pass.segments;
       strip.depth = pass.depth.size();
+      const Segment whole = {0, strip.depth};
+      if (copy_at_ > 0) {
+        CopyInput(first_row, pass, rows, panel + copy_at_, strip);
+        strip.segments = {&whole, 1};
+      }
       strip.resumes = &pass != block.passes.data();
       for (auto column = block.columns.begin; column < block.columns.end; column += strip.columns) {
         strip.columns = PanelColumns(column);
@@ -207,8 +241,11 @@ class TiledProduct final : public internal::Kernel {
         if (pass.depth.end == depth_ && blocking_.parts() == 1) {
           strip.finish = operands_.FinishAt(memory, first_element + column, first_column + column);
         }
+        strip.upcoming = Upcoming(block, pass, column, weights);
+        strip.is_first = column == block.columns.begin && strip.depth > 0;
         if (packed_) {
-          UsePackedPanel(block, pass, column, strip);
+          strip.panel = PackedPanel(weights, pass.depth, column);
+          strip.panel_stride = PanelStride(column);
         } else {
           UseFreshPanel(SourceOf(weights, pass.depth, column), column, panel, strip);
         }
@@ -224,7 +261,10 @@ class TiledProduct final : public internal::Kernel {
   Blocking blocking_;
   std::int64_t depth_;
   std::int64_t padded_bytes_ = 0;
+  // For each thread: a panel, and from `copy_at_` on, if that is not 0, a copy of part of the
+  // input.
   std::int64_t panel_bytes_ = 0;
+  std::int64_t copy_at_ = 0;
   std::shared_ptr<const std::byte> packed_;
   std::vector<Axis> packed_batch_;
 };

@@ -20,83 +20,34 @@ constexpr int kTileRows = ProductRoutines::kTileRows;
 // A full tile takes three quarters of the registers, and its operands most of the rest.
 constexpr int kTileVectors = HWY_REGISTERS / 8;
 constexpr int kRegularUnroll = 4;
-
-// A vector whose blocks of four lanes come from places `stride` apart.
-template <typename Tag>
-HWY_INLINE hn::Vec<Tag> LoadBlocks(Tag tag, const float* from, std::int64_t stride) {
-  if constexpr (constexpr std::int64_t kBlocks = hn::MaxLanes(Tag()) / 4; kBlocks == 1) {
-    return hn::LoadU(tag, from);
-  } else {
-    const hn::Half<Tag> half;
-    return hn::Combine(tag, LoadBlocks(half, from + kBlocks / 2 * stride, stride),
-                       LoadBlocks(half, from, stride));
-  }
-}
-
-// Transposes kLanes rows of 4 floats.
-HWY_INLINE void Transpose(const float* from, std::int64_t from_stride, float* to,
-                          std::int64_t to_stride) {
-  Floats rows[4];
-  SLUICE_UNROLLED for (int i = 0; i < 4; ++i) {
-    rows[i] = LoadBlocks(kFloats, from + i * from_stride, 4 * from_stride);
-  }
-  const Floats even_low = hn::InterleaveLower(kFloats, rows[0], rows[2]);
-  const Floats even_high = hn::InterleaveUpper(kFloats, rows[0], rows[2]);
-  const Floats odd_low = hn::InterleaveLower(kFloats, rows[1], rows[3]);
-  const Floats odd_high = hn::InterleaveUpper(kFloats, rows[1], rows[3]);
-  hn::StoreU(hn::InterleaveLower(kFloats, even_low, odd_low), kFloats, to);
-  hn::StoreU(hn::InterleaveUpper(kFloats, even_low, odd_low), kFloats, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(kFloats, even_high, odd_high), kFloats, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(kFloats, even_high, odd_high), kFloats, to + 3 * to_stride);
-}
-
-void Pack(const PanelSource& source, std::byte* panel) {
-  const auto [first, depth, depth_stride, columns, column_stride] = source;
-  const float* from = reinterpret_cast<const float*>(first);
-  float* to = reinterpret_cast<float*>(panel);
-  const std::int64_t width = RoundUp(columns, kLanes);
-  if (column_stride == 1 || columns == 1) {
-    for (std::int64_t k = 0; k < depth; ++k) {
-      const float* row = from + k * depth_stride;
-      std::int64_t j = 0;
-      for (; j + kLanes <= columns; j += kLanes, to += kLanes) {
-        hn::StoreU(hn::LoadU(kFloats, row + j), kFloats, to);
-      }
-      if (j == columns) continue;
-      hn::StoreU(hn::LoadN(kFloats, row + j, columns - j), kFloats, to);
-      to += kLanes;
-    }
-    return;
-  }
-  // The columns are dense instead.
-  if (width > columns) std::fill_n(to, depth * width, 0.F);
-  for (std::int64_t j = 0; j < columns; j += kLanes) {
-    const std::int64_t end = std::min(j + kLanes, columns);
-    std::int64_t k = 0;
-    for (; end == j + kLanes && k + 4 <= depth; k += 4) {
-      Transpose(from + j * column_stride + k, column_stride, to + k * width + j, width);
-    }
-    for (; k < depth; ++k) {
-      for (std::int64_t i = j; i < end; ++i) to[k * width + i] = from[i * column_stride + k];
-    }
-  }
-}
+// Further along a row, the processor fetches ahead by itself.
+constexpr std::int64_t kPrefetchedDepth = 128;
+// Some processors take twice as long over a whole 512-bit vector as over half of one.
+constexpr bool kHasHalves = kLanes == 16;
 
 // Stores the last vector of each row of a tile, when it is not whole.
-HWY_NOINLINE void StoreRagged(const Strip& strip, std::int64_t first_row, int rows,
-                              const Floats* sums) {
+template <int kRows>
+HWY_INLINE void StoreRagged(const Strip& strip, std::int64_t first_row,
+                            const Floats (&sums)[kRows]) {
   const std::int64_t count = strip.columns % kLanes;
   const std::int64_t column = strip.columns - count;
   const std::int64_t stride = strip.output_stride;
   const bool resumes = strip.resumes;
   const PartFinisher finisher(strip.finish, column, count);
   float* output = reinterpret_cast<float*>(strip.output);
-  for (int i = 0; i < rows; ++i) {
+  SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
     const std::int64_t element = (first_row + i) * stride + column;
     Floats sum = sums[i];
     if (resumes) sum = hn::Add(sum, hn::LoadN(kFloats, output + element, count));
     finisher.Store(sum, output, element);
   }
+}
+
+// Without masks, that takes too much code to repeat.
+template <int kRows>
+HWY_NOINLINE void StoreRaggedApart(const Strip& strip, std::int64_t first_row,
+                                   const Floats (&sums)[kRows]) {
+  StoreRagged(strip, first_row, sums);
 }
 
 // Stores the first kWhole vectors of each row of a tile.
@@ -113,8 +64,13 @@ HWY_INLINE void StoreWhole(const Strip& strip, std::int64_t first_row,
   StoreFinished(tile, strip.finish, output, element, 0, strip.output_stride);
 }
 
-HWY_INLINE void AddProduct(Floats& sum, Floats a, Floats b) {
+// If `is_half`, only the lower half of the sum is wanted.
+HWY_INLINE void AddProduct(Floats& sum, Floats a, Floats b, [[maybe_unused]] bool is_half) {
 #if HWY_NATIVE_FMA
+  if (kHasHalves && is_half) {
+    asm volatile("vfmadd231ps %t2, %t1, %t0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+    return;
+  }
   // Given MulAdd in an unrolled loop, GCC shuffles and spills the sums, which costs a sixth.
   asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
 #else
@@ -123,7 +79,7 @@ HWY_INLINE void AddProduct(Floats& sum, Floats a, Floats b) {
 }
 
 // One step along the depth.
-template <int kRows, int kVectors>
+template <bool kHalf, int kRows, int kVectors>
 HWY_INLINE void Accumulate(Floats (&sums)[kRows][kVectors], const float* const (&rows)[kRows],
                            std::int64_t offset, const float* panel_row) {
   Floats weights[kVectors];
@@ -132,26 +88,55 @@ HWY_INLINE void Accumulate(Floats (&sums)[kRows][kVectors], const float* const (
   }
   SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
     const Floats value = hn::Set(kFloats, rows[i][offset]);
-    SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) AddProduct(sums[i][j], value, weights[j]);
+    SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) {
+      AddProduct(sums[i][j], value, weights[j], kHalf && j == kVectors - 1);
+    }
   }
 }
 
-// Memory to fetch into the cache a little at a time.
-struct Prefetcher {
+// Fetches memory into the cache, evenly over a number of rounds.
+class Prefetcher {
+ public:
+  Prefetcher(const Pieces& pieces, unsigned rounds)
+      : next_(pieces.first), end_(pieces.first + pieces.bytes), pieces_(&pieces) {
+    if (pieces.first == nullptr || rounds == 0) return;
+    const auto bytes = static_cast<unsigned>(pieces.bytes * pieces.count) / rounds + 1;
+    count_ = CeilDiv(bytes, kCacheLine);
+    step_ = (bytes - 1) / count_ + 1;
+  }
+
   HWY_INLINE void Advance() {
-    for (unsigned i = 0; i < count; ++i, next += step) {
-      __builtin_prefetch(next, /*rw=*/0, /*locality=*/2);
+    for (unsigned i = 0; i < count_; ++i) {
+      __builtin_prefetch(next_, /*rw=*/0, /*locality=*/2);
+      next_ += step_;
+      if (HWY_LIKELY(next_ < end_)) continue;
+      end_ += pieces_->stride;
+      next_ = end_ - pieces_->bytes;
     }
   }
 
-  const std::byte* next;
-  unsigned count;
-  unsigned step;
+ private:
+  const std::byte* next_;
+  const std::byte* end_;
+  const Pieces* pieces_;
+  unsigned count_ = 0;
+  unsigned step_ = 0;
 };
 
-// Fetches what a tile's last steps will add and overwrite.
+// Fetches what a tile's last steps will add and overwrite, and the start of the next tile's input.
 template <int kRows, int kVectors>
 HWY_INLINE void PrefetchTile(const Strip& strip, std::int64_t first_row) {
+  if (strip.is_first) {
+    const Segment segment = strip.segments.back();
+    const std::int64_t end = std::min(first_row + 2 * kRows, std::ssize(strip.rows));
+    for (std::int64_t i = first_row + kRows; i < end; ++i) {
+      const float* row = reinterpret_cast<const float*>(strip.rows[i]) + segment.offset;
+      for (std::int64_t k = 0; k < std::min(segment.length, kPrefetchedDepth);
+           k += kCacheLine / sizeof(float)) {
+        __builtin_prefetch(row + k, /*rw=*/0, /*locality=*/2);
+      }
+    }
+  }
   const float* residual = strip.finish.residual;
   for (std::int64_t i = first_row; i < first_row + kRows; ++i) {
     SLUICE_UNROLLED for (int j = 0; j < kVectors * kLanes; j += kCacheLine / sizeof(float)) {
@@ -162,8 +147,9 @@ HWY_INLINE void PrefetchTile(const Strip& strip, std::int64_t first_row) {
   }
 }
 
-// Most of the work is in regular strips: their rows are dense, and their panel is packed.
-template <int kRows, int kVectors, bool kRegular>
+// Most of the work is in regular strips: their rows are dense, and their panel is packed. With
+// kHalf, the last vector is at most half full.
+template <int kRows, int kVectors, bool kRegular, bool kHalf>
 HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetcher& prefetcher) {
   // A small tile takes turns among several sets of sums, to hide the latency of an addition.
   constexpr int kSets = kRows * kVectors <= 3 ? 4 : kRows * kVectors <= 6 ? 2 : 1;
@@ -185,12 +171,12 @@ HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetc
     std::int64_t offset = segment.offset;
     for (std::int64_t left = segment.length & -kUnroll; left != 0; left -= kUnroll) {
       SLUICE_UNROLLED for (int k = 0; k < kUnroll; ++k, offset += step, panel += panel_stride) {
-        Accumulate(sums[k % kSets], rows, offset, panel);
+        Accumulate<kHalf>(sums[k % kSets], rows, offset, panel);
       }
       if constexpr (kRegular) prefetcher.Advance();
     }
     for (std::int64_t left = segment.length & (kUnroll - 1); left != 0; --left) {
-      Accumulate(sums[0], rows, offset, panel);
+      Accumulate<kHalf>(sums[0], rows, offset, panel);
       offset += step;
       panel += panel_stride;
     }
@@ -202,51 +188,51 @@ HWY_INLINE void MultiplyTile(const Strip& strip, std::int64_t first_row, Prefetc
       total = hn::Add(total, sums[set][i / kVectors][i % kVectors]);
     }
   }
-  if (strip.columns == kVectors * kLanes) {
+  if (!kHalf && strip.columns == kVectors * kLanes) {
     StoreWhole<kVectors>(strip, first_row, sums[0]);
     return;
   }
   Floats ragged[kRows];
   SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) ragged[i] = sums[0][i][kVectors - 1];
   if constexpr (kVectors > 1) StoreWhole<kVectors - 1>(strip, first_row, sums[0]);
-  StoreRagged(strip, first_row, kRows, ragged);
+  kHasHalves ? StoreRagged(strip, first_row, ragged) : StoreRaggedApart(strip, first_row, ragged);
 }
 
-template <int kRows, int kVectors, bool kRegular>
+template <int kRows, int kVectors, bool kRegular = false, bool kHalf = false>
 void MultiplyTiles(const Strip& strip, Range rows, Prefetcher& shared) {
   Prefetcher prefetcher = shared;
   for (std::int64_t row = rows.begin; row < rows.end; row += kRows) {
-    MultiplyTile<kRows, kVectors, kRegular>(strip, row, prefetcher);
+    MultiplyTile<kRows, kVectors, kRegular, kHalf>(strip, row, prefetcher);
   }
   shared = prefetcher;
 }
 
-// By the height of the tiles. Only the taller ones are worth a routine for regular strips.
-template <int kVectors, bool kRegular>
-constexpr std::array kTilesOfWidth = {
-    MultiplyTiles<1, kVectors, false>,    MultiplyTiles<2, kVectors, false>,
-    MultiplyTiles<3, kVectors, false>,    MultiplyTiles<4, kVectors, kRegular>,
-    MultiplyTiles<5, kVectors, kRegular>, MultiplyTiles<6, kVectors, kRegular>};
+// By the height of the tiles. Only the taller ones are worth special routines.
+template <int kVectors, bool kRegular, bool kHalf>
+constexpr std::array kTilesOfWidth = {MultiplyTiles<1, kVectors>,
+                                      MultiplyTiles<2, kVectors>,
+                                      MultiplyTiles<3, kVectors>,
+                                      MultiplyTiles<4, kVectors, kRegular>,
+                                      MultiplyTiles<5, kVectors, kRegular, kHalf>,
+                                      MultiplyTiles<6, kVectors, kRegular, kHalf>};
 
-template <bool kRegular>
-constexpr auto kTiles = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
-  return std::array{kTilesOfWidth<kIndex + 1, kRegular>...};
+template <bool kRegular, bool kHalf>
+constexpr auto kTilesOfKind = []<int... kIndex>(std::integer_sequence<int, kIndex...>) {
+  return std::array{kTilesOfWidth<kIndex + 1, kRegular, kHalf>...};
 }(std::make_integer_sequence<int, kTileVectors>());
+
+constexpr std::array kTiles = {kTilesOfKind<false, false>, kTilesOfKind<false, kHasHalves>,
+                               kTilesOfKind<true, false>, kTilesOfKind<true, kHasHalves>};
 
 void Multiply(const Strip& strip) {
   const auto vectors = static_cast<unsigned>(CeilDiv(strip.columns, kLanes));
-  const bool regular = strip.input_step == 1 && strip.panel_stride == vectors * kLanes;
-  const auto& by_height = (regular ? kTiles<true> : kTiles<false>)[vectors - 1];
+  const bool is_regular = strip.input_step == 1 && strip.panel_stride == vectors * kLanes;
+  const bool is_half = vectors * kLanes - strip.columns >= kLanes / 2;
+  const auto& by_height = kTiles[2 * is_regular + is_half][vectors - 1];
   const auto rows = static_cast<unsigned>(strip.rows.size());
   const unsigned tiles = (rows + kTileRows - 1) / kTileRows;
 
-  // The tiles fetch the next panel between them, taking it to be as large as this one.
-  Prefetcher prefetcher{strip.upcoming, 0, 0};
-  if (strip.upcoming != nullptr && tiles > 1) {
-    const unsigned bytes = (kRegularUnroll * vectors * kLanes * sizeof(float) - 1) / tiles + 1;
-    prefetcher.count = CeilDiv(bytes, kCacheLine);
-    prefetcher.step = (bytes - 1) / prefetcher.count + 1;
-  }
+  Prefetcher prefetcher(strip.upcoming, tiles > 1 ? tiles * (strip.depth / kRegularUnroll) : 0);
   // Their heights differ by at most 1, since a tiny tile is slow.
   const unsigned height = rows / tiles;
   const unsigned in_taller = rows % tiles * (height + 1);
@@ -269,7 +255,9 @@ void AddRow(std::byte* sums, const std::byte* more, std::int64_t count, const Fi
   }
 }
 
-ProductRoutines Routines() { return {kLanes, kTileVectors * kLanes, Pack, Multiply, AddRow}; }
+ProductRoutines Routines() {
+  return {kLanes, kTileVectors * kLanes, VectorPackRoutine(), Multiply, AddRow};
+}
 
 }  // namespace
 }  // namespace sluice::cpu::dense::HWY_NAMESPACE

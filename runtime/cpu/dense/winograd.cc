@@ -135,12 +135,15 @@ class WinogradConvolution final : public internal::Kernel {
                 .depth = depth,
                 .input_step = 1,
                 .output_stride = outputs_.tile_stride};
-    strip.upcoming =
+    const std::byte* panel =
         (packed_ ? packed_.get() : memory.scratch) + point * matrix_size_ * kFloatBytes;
     for (std::int64_t column = 0; column < tiles_.windows().filters; column += strip.columns) {
-      strip.columns = strip.panel_stride = RoundUp(PanelColumns(column), products_.lanes);
-      strip.panel = strip.upcoming;
-      strip.upcoming += depth * strip.columns * kFloatBytes;
+      strip.columns = PanelColumns(column);
+      strip.panel_stride = RoundUp(strip.columns, products_.lanes);
+      strip.panel = panel;
+      panel += depth * strip.panel_stride * kFloatBytes;
+      strip.upcoming = {panel, panel - strip.panel};
+      strip.is_first = is_shared_ && column == 0;
       strip.output =
           reinterpret_cast<std::byte*>(block.outputs + point * outputs_.point_stride + column);
       products_.multiply(strip);
@@ -229,7 +232,6 @@ class WinogradFilterGradient final : public internal::Kernel {
   void Multiply(const float* inputs, const float* slopes, float* sums, std::int64_t depth,
                 bool resumes) const {
     const Windows& windows = tiles_.windows();
-    const std::int64_t width = RoundUp(windows.filters, products_.lanes);
     const Segment segment = {0, depth};
     Strip strip{.segments = {&segment, 1},
                 .depth = depth,
@@ -243,8 +245,8 @@ class WinogradFilterGradient final : public internal::Kernel {
       for (std::int64_t i = 0; i < std::ssize(strip.rows); ++i) {
         rows[i] = reinterpret_cast<const std::byte*>(inputs + row + i);
       }
-      for (std::int64_t column = 0; column < width; column += strip.columns) {
-        strip.columns = std::min(products_.panel_columns, width - column);
+      for (std::int64_t column = 0; column < windows.filters; column += strip.columns) {
+        strip.columns = std::min(products_.panel_columns, windows.filters - column);
         strip.panel = reinterpret_cast<const std::byte*>(slopes + column);
         strip.output = reinterpret_cast<std::byte*>(sums + row * slopes_.tile_stride + column);
         products_.multiply(strip);

@@ -155,8 +155,10 @@ Tiling TileRows(const BoundLoop& loop) {
   Axis& lanes = across ? kept.back() : row.back();
   Axis& lines = LongAxis(across ? row : kept, kMinLines);
   if (across) {
-    Cut(lanes, kByLane, capacity / std::clamp<std::int64_t>(lines.size, 1, kMinLines));
-    const std::int64_t fit = std::min(capacity / lanes.step, kMaxReducedLines);
+    // Down many rows, wider tiles read memory in order and let each thread keep to its own rows.
+    const std::int64_t room = lines.size > 2 * kMinLines ? 8 * capacity : capacity;
+    Cut(lanes, kByLane, room / std::clamp<std::int64_t>(lines.size, 1, kMinLines));
+    const std::int64_t fit = std::clamp(2 * capacity / lanes.step, kMinLines / 2, kMaxReducedLines);
     Cut(lines, kByLine, lines.size <= 2 * kMinLines ? lines.size : fit);
   } else {
     const bool whole = lanes.size <= kWholeRowBytes / WidestElement(loop);

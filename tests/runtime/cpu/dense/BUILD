@@ -12,5 +12,7 @@ sluice_test(
         "//runtime:device",
         "//runtime/cpu:thread_pool",
         "//runtime/cpu/dense",
+        "@deps//:abseil",
+        "@deps//:highway",
     ],
 )

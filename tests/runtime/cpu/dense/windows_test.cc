@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
+#include "hwy/targets.h"
 #include "sluice/tests/runtime/cpu/dense/bound_case.h"
 
 namespace sluice::cpu::testing {
@@ -224,6 +226,9 @@ TEST_CASE("The gradient of filters equals a plain reference") {
 TEST_CASE("Winograd's method comes close to a plain reference") {
   ThreadPool pool(GENERATE(1, 3));
   const auto choice = GENERATE(Choice::kWinograd2, Choice::kWinograd4);
+  // Both the best instruction set and, with three threads, the one below AVX-512.
+  const absl::Cleanup restore = [] { hwy::DisableTargets(0); };
+  hwy::DisableTargets(pool.threads() == 1 ? 0 : HWY_AVX2 - 1);
   DenseKernels kernels(pool, choice);
   // The sums are whole numbers in the hundreds, and the smaller tiles only halve them.
   const double tolerance = choice == Choice::kWinograd2 ? 0 : 0.01;

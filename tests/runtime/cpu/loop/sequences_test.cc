@@ -77,6 +77,24 @@ TEST_CASE("Scatter combines rows in order, and skips indices that are out of ran
         Tensor(std::vector<std::string>{"b", "a"}, {2, 1}));
 }
 
+TEST_CASE("Scatter replaces many distinct rows") {
+  constexpr int kRows = 2001;
+  constexpr int kWidth = 64;
+  std::vector<int> indices = {-1, kRows};
+  for (int i = 0; i < 1500; ++i) indices.push_back(i * 7 % kRows);
+  const auto count = std::ssize(indices);
+  std::vector<int> values = Draw(kRows * kWidth, -9, 9);
+  const std::vector<int> updates = Draw(count * kWidth, -9, 9);
+  Rig rig(3);
+  const Views inputs = {rig.Add(Tensor(values, {kRows, kWidth})), rig.Add(indices),
+                        rig.Add(Tensor(updates, {count, kWidth}))};
+  for (int i = 2 * kWidth; i < count * kWidth; ++i) {
+    values[indices[i / kWidth] * kWidth + i % kWidth] = updates[i];
+  }
+  rig.Run(prim::Scatter{kCast}, inputs, {inputs[0]});
+  CHECK((rig.buffer(inputs[0]) == Tensor(values, {kRows, kWidth})));
+}
+
 TEST_CASE("Scan runs along the middle axis") {
   for (const Shape& shape : {Shape{1, 1, 1}, Shape{90, 1000, 1}, Shape{5, 100, 301}}) {
     for (const ir::ScalarOp op : {kAdd, kMul}) {
