@@ -88,6 +88,16 @@ double Flops(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
   if (instruction.is<prim::Convolution>() || instruction.is<prim::FilterGradient>()) {
     return 2 * count(out[0]) * count(in[1]) / std::max(last(in[1]), 1.0);
   }
+  if (const auto* pipeline = instruction.as<prim::Pipeline>()) {
+    // The poolings among the stages count as free.
+    double flops = 0;
+    auto weights = in.begin() + 1;
+    for (const auto& [primitive, inputs, shape] : pipeline->stages) {
+      if (inputs > 0) flops += 2 * count(*weights) * static_cast<double>(shape[0] * shape[1]);
+      weights += inputs;
+    }
+    return flops * static_cast<double>(sizes(in[0].shape[0]));
+  }
   if (const auto* pooling = instruction.as<prim::Pooling>()) {
     double flops = count(out[0]);
     for (const prim::Slide& slide : pooling->slides) {

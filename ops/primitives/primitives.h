@@ -202,6 +202,19 @@ struct PoolingGradient {
   friend bool operator==(const PoolingGradient&, const PoolingGradient&) = default;
 };
 
+// Convolutions and poolings of float32 images, each of the result of the one before, for the CPU
+// only. The inputs are the first stage's images, and then the other inputs of each stage in turn.
+// Only the size of the batch may be symbolic.
+struct Pipeline {
+  struct Stage {
+    std::variant<Convolution, Pooling> primitive;
+    int other_inputs;
+    // The height, width and channels of its result.
+    std::array<std::int64_t, 3> shape;
+  };
+  std::vector<Stage> stages;
+};
+
 // ---- Run on the host, by the plan itself.
 
 // Copies a whole buffer from the host to the instruction's device, or back.
@@ -257,8 +270,8 @@ using Primitive =
     std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota, prim::Gather,
                  prim::Scatter, prim::Scan, prim::Sort, prim::Random, prim::Matmul,
                  prim::Convolution, prim::Pooling, prim::FilterGradient, prim::PoolingGradient,
-                 prim::Transfer, prim::WriteSizes, prim::ReadSizes, prim::Require, prim::Check,
-                 prim::HostCall, prim::If, prim::While>;
+                 prim::Pipeline, prim::Transfer, prim::WriteSizes, prim::ReadSizes, prim::Require,
+                 prim::Check, prim::HostCall, prim::If, prim::While>;
 
 }  // namespace sluice::ir
 

@@ -18,9 +18,11 @@ void Optimize(ir::Program& program, internal::Device& host) {
   FoldConstants(program, host);
   FuseEpilogues(program);
   FoldConstants(program, host);
+  RecomputeCheapMaps(program);
   RemoveDeadCode(program);
   IsolateResults(program);
   FuseLoops(program);
+  FormPipelines(program);
   for (const ir::Instruction& instruction : program.instructions) {
     for (ir::Program* body : instruction.bodies()) Optimize(*body, host);
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -64,6 +65,9 @@ class Fuser {
     if (EpilogueOf(instruction) != nullptr && instruction.outputs[0].dtype == DType::kFloat32) {
       contractions_[instruction.outputs[0].buffer] = output_.size();
     }
+    if (instruction.is<ir::prim::Map>() && uses_[instruction.outputs[0].buffer] == 1) {
+      is_fleeting_.insert(instruction.outputs[0].buffer);
+    }
     output_.emplace_back(std::move(instruction));
   }
 
@@ -98,7 +102,9 @@ class Fuser {
       Shift(fused, op, *vector);
       return true;
     }
-    if (op != ScalarOp::kAdd || !IsDense(operand)) return false;
+    // The loop that computes an operand for this sum alone can add it without storing it.
+    if (op != ScalarOp::kAdd || !IsDense(operand) || is_fleeting_.contains(operand.buffer))
+      return false;
     View residual = ir::DenseView(operand.buffer, operand.dtype, output.shape);
     residual.offset = operand.offset;
     fused.inputs.push_back(std::move(residual));
@@ -151,6 +157,7 @@ class Fuser {
 
   View Compute(ScalarOp op, std::vector<View> inputs, const Instruction& origin) {
     View output = program_->AddBuffer(DType::kFloat32, inputs[0].shape);
+    uses_.push_back(1);
     fixed_.push_back(std::ranges::all_of(inputs, [&](const View& v) { return fixed_[v.buffer]; }));
     Append({.primitive = ir::prim::Map{op},
             .inputs = std::move(inputs),
@@ -164,6 +171,8 @@ class Fuser {
   std::vector<int> uses_;
   // By buffer, whether it follows from constants alone.
   std::vector<bool> fixed_;
+  // The results of Maps that have one use.
+  std::unordered_set<int> is_fleeting_;
   std::vector<std::optional<Instruction>> output_;
   // By the buffer that it writes, where a float32 contraction is in `output_`.
   std::unordered_map<int, std::size_t> contractions_;

@@ -22,6 +22,14 @@ Sizes RowOf(const ir::Instruction& instruction) {
   return {shape.end() - (reduce != nullptr ? reduce->axes : 0), shape.end()};
 }
 
+// Whether a Reduce goes down many rows of memory, as for the gradient of a bias. What follows it is
+// then small. Apart from that, it can run where its input is made, rather than with a late update.
+bool SumsColumns(const ir::Instruction& reduce) {
+  const View& input = reduce.inputs[0];
+  return Product(RowOf(reduce)).max() > 32 && input.strides.back() != 1 &&
+         std::ranges::count(input.strides, ir::Size(1)) > 0;
+}
+
 Sizes Pick(const Sizes& shape, const std::vector<int>& axes) {
   Sizes picked;
   for (const int axis : axes) picked.push_back(shape[axis]);
@@ -76,6 +84,7 @@ bool LoopGroup::TryAdd(const Candidate& candidate) {
   // Where the use repeats values, it must do so along exactly the row.
   const bool adds_row =
       !reduced.empty() && row_axes_ == 0 && order->size() == AxesFrom(use.shape, 0).size();
+  if (adds_row && SumsColumns(instruction)) return false;
   if (adds_row) use = Repeated(std::move(use), reduced);
   std::vector<int> row = AxesFrom(use.shape, 0);
   std::erase_if(row, [&](int axis) { return use.strides[axis] != 0; });

@@ -25,12 +25,20 @@ void FoldConstants(ir::Program& program, internal::Device& host);
 // scale goes into the weights, so FoldConstants must follow.
 void FuseEpilogues(ir::Program& program);
 
+// Where a few additions and multiplications of one large array are needed again beyond a matmul or
+// convolution, as in a backward pass, computes them again rather than storing them.
+void RecomputeCheapMaps(ir::Program& program);
+
 // Copies where needed, so that each result is a whole buffer of its own that an instruction writes
 // to memory given to it.
 void IsolateResults(ir::Program& program);
 
 // Turns every Map and Reduce into a Loop, merging as many as can share one pass over memory.
 void FuseLoops(ir::Program& program);
+
+// Joins the CPU's convolutions and poolings into Pipelines where the image between two of them
+// would not fit the cache, and nothing else reads it.
+void FormPipelines(ir::Program& program);
 
 // Arranges for variables to be overwritten by the last instructions, after everything that can fail
 // or reads their old values, and marks those updates as in place. A value that is only scattered

@@ -21,6 +21,8 @@ sluice_library(
         "cpu_device.cc",
         "data_movement.cc",
         "data_movement.h",
+        "pipeline.cc",
+        "pipeline.h",
         "random.cc",
         "random.h",
         "scan.cc",

@@ -13,6 +13,7 @@
 #include "sluice/runtime/cpu/data_movement.h"
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
+#include "sluice/runtime/cpu/pipeline.h"
 #include "sluice/runtime/cpu/random.h"
 #include "sluice/runtime/cpu/scan.h"
 #include "sluice/runtime/cpu/scatter.h"
@@ -55,6 +56,9 @@ class CpuDevice final : public internal::Device {
             [&](const prim::Pooling& pooling) { return dense_.Bind(pooling, instruction); },
             [&](const prim::FilterGradient& slopes) { return dense_.Bind(slopes, instruction); },
             [&](const prim::PoolingGradient& slopes) { return dense_.Bind(slopes, instruction); },
+            [&](const prim::Pipeline& pipeline) {
+              return BindPipeline(pipeline, instruction, pool_, serial_);
+            },
             [](const auto&) -> std::unique_ptr<internal::Kernel> {
               throw internal::Failure(ErrorCode::kInternal, "a device does not run this primitive");
             },
@@ -65,6 +69,9 @@ class CpuDevice final : public internal::Device {
  private:
   ThreadPool pool_;
   DenseKernels dense_;
+  // For kernels that run within a task of another.
+  ThreadPool alone_{1};
+  DenseKernels serial_{alone_};
 };
 
 }  // namespace

@@ -59,7 +59,7 @@ class RandomGraph {
       : random_(seed), dtype_(seed % 4 == 0 ? DType::kFloat64 : DType::kFloat32) {
     Dims shape(1 + Below(4));
     for (std::int64_t& size : shape) size = Choose<std::int64_t>({1, 2, 3, 3, 5, 16, 35});
-    if (shape.size() == 4) shape[1] = shape[2] = 3;
+    if (shape.size() == 4) shape[1] = shape[2] = Choose<std::int64_t>({3, 4});
     shape[Below(3) == 0 ? Below(shape.size()) : 0] = Shape::kOpen;
     while (terms_.size() < 2) {
       try {
@@ -156,6 +156,8 @@ class RandomGraph {
         {[](O a) { return Relu(a); }, [](double a) { return std::max(a, 0.0); }},
         {[](O a) { return Relu6(a * 3); }, [](double a) { return std::clamp(a * 3, 0.0, 6.0); }},
         {[](O a) { return Tanh(a); }, [](double a) { return std::tanh(a); }},
+        {[](O a) { return Pow(a, 3); }, [](double a) { return a * a * a; }},
+        {[](O a) { return Log(Exp(a) + 1); }, [](double a) { return std::log1p(std::exp(a)); }},
         {[](O a) { return Erf(a); }, [](double a) { return std::erf(a); }},
         {[](O a) { return Sigmoid(a); }, [](double a) { return 1 / (1 + std::exp(-a)); }},
         {[](O a) { return Rsqrt(a * a + 1); }, [](double a) { return 1 / std::sqrt(a * a + 1); }},
@@ -275,7 +277,10 @@ class RandomGraph {
     const std::int64_t units = Choose<std::int64_t>({1, 3, 20, x.Size(x.rank() - 1)});
     Term y;
     if (x.rank() == 4 && x.Size(3) < 40) {
-      const Term filters = Weights({1 + Below(3), 1 + Below(3), x.Size(3), units});
+      // Windows of 3 by 3 may go to Winograd's method.
+      const bool is_square = Below(2) == 0;
+      const Term filters =
+          Weights({is_square ? 3 : 1 + Below(3), is_square ? 3 : 1 + Below(3), x.Size(3), units});
       y = Derive([&] { return Conv2D(x.output, filters.output, {.padding = Padding::kSame}); },
                  reference::Conv2D, x, filters);
     } else {

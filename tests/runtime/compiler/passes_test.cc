@@ -66,6 +66,25 @@ give %5
 )");
 }
 
+TEST_CASE_METHOD(Passes, "RecomputeCheapMaps") {
+  const Output smooth = Tanh(x);
+  const Output cheap = -smooth;
+  const Output grown = Exp(cheap);
+  Start({MatMul(grown, Tensor::Zeros(DType::kFloat32, {4, 4})) * cheap});
+  RecomputeCheapMaps(module.program);
+  RemoveDeadCode(module.program);
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%1 float32(s0, 4) = tanh %0
+%2 float32(s0, 4) = neg %1
+%3 float32(s0, 4) = exp %2
+%5 float32(s0, 4) = matmul %3, $4
+%7 float32(s0, 4) = neg %1
+%6 float32(s0, 4) = mul %5, %7
+give %6
+)");
+}
+
 TEST_CASE_METHOD(Passes, "RemoveDeadCode") {
   Start({-x}, {Exp(x)});
   CHECK(Text() == R"(
