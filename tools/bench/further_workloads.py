@@ -219,7 +219,7 @@ def regression_train(rng: Generator) -> Model:
     return classifier_step(rng, x, value, net.dense(x, 3), tf.train.AdagradOptimizer(0.001))
 
 
-# The second ten were held back until the first had been tuned.
+# Tune on the first ten only, so that the second show whether the gains carry over.
 SETS = {
     "first": [
         odd_cnn_infer,
