@@ -39,24 +39,23 @@ def branch_that_cannot_run(x):
     return tf.cond(is_square, lambda: tf.matmul(open_x, open_x), lambda: x)
 
 
+def writes(x, is_resource):
+    total = tf.Variable(tf.constant(1, tf.float64), use_resource=is_resource)
+    copy = tf.Variable(
+        tf.cond(tf.is_variable_initialized(total), total.read_value, lambda: total.initial_value)
+    )
+
+    def add(i, value):
+        now = tf.cond(x[i, 0] > 0, lambda: tf.identity(total.assign_add(value)), lambda: value)
+        return now + x[i, 1]
+
+    last = repeat(3, x[0, 0], add, parallel_iterations=1)
+    with tf.control_dependencies([last]):
+        return [last, total.read_value(), copy]
+
+
 def writes_in_branches_and_loops(x):
-    results = []
-    for is_resource in (True, False) if not tf.control_flow_v2_enabled() else (True,):
-        total = tf.Variable(tf.constant(1, tf.float64), use_resource=is_resource)
-        copy = tf.Variable(
-            tf.cond(
-                tf.is_variable_initialized(total), total.read_value, lambda: total.initial_value
-            )
-        )
-
-        def add(i, value, total=total):
-            now = tf.cond(x[i, 0] > 0, lambda: tf.identity(total.assign_add(value)), lambda: value)
-            return now + x[i, 1]
-
-        last = repeat(3, x[0, 0], add, parallel_iterations=1)
-        with tf.control_dependencies([last]):
-            results += [last, total.read_value(), copy]
-    return results
+    return [writes(x, True), writes(x, tf.control_flow_v2_enabled())]
 
 
 def recurrent_net(x):

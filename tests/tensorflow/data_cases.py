@@ -54,7 +54,7 @@ def ragged():
             for shape in (
                 -1,
                 [-1] * rank,
-                [4, 2, 4][: len(nested) + 1] + [*inner],
+                [*[4, 2, 4][: len(nested) + 1], *inner],
                 [0] * (len(nested) + 1) + [*inner],
             ):
                 operands = Given(shape, kind), values, random(dtype=dtype), nested

@@ -8,7 +8,8 @@ from programs import tf
 from tensorflow.python.framework import op_def_registry
 
 SCALARS = {"beta1_power": 0.8, "beta2_power": 0.7, "epsilon": 0.01, "lr": 0.1, "alpha": 0.1}
-RULES = "GradientDescent Momentum KerasMomentum Adagrad AdagradV2 Adadelta RMSProp CenteredRMSProp Adam AdaMax"
+RULES = "GradientDescent Momentum KerasMomentum Adagrad AdagradV2 Adadelta"
+RULES += " RMSProp CenteredRMSProp Adam AdaMax"
 
 
 def variable(value, dtype, op):

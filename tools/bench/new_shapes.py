@@ -21,9 +21,8 @@ def main(model: Path) -> None:
                 start = perf_counter()
                 for image in images:
                     call(image)
-                print(
-                    f"{sight} sight of 200 shapes: {(perf_counter() - start) * 1e6 / 200:.0f} us a run"
-                )
+                micros = (perf_counter() - start) * 1e6 / 200
+                print(f"{sight} sight of 200 shapes: {micros:.0f} us a run")
 
 
 if __name__ == "__main__":

@@ -141,8 +141,8 @@ def main() -> int:
         results.append((min(theirs) / ours, case.name, ours, min(theirs)))
 
     print(f"{'':24}{'sluice µs':>11}{'TF µs':>11}{'faster':>8}")
-    for ratio, name, ours, theirs in sorted(results, reverse=True):
-        print(f"{name:24}{ours:11.2f}{theirs:11.2f}{ratio:8.2f}")
+    for ratio, name, ours, best in sorted(results, reverse=True):
+        print(f"{name:24}{ours:11.2f}{best:11.2f}{ratio:8.2f}")
     print(f"geometric mean {statistics.geometric_mean(row[0] for row in results):.2f}x")
     return 1 if min(results)[0] < 1 else 0
 

@@ -68,8 +68,8 @@ def translation(graph: GraphProto) -> Ops:
     def swap(x: Value, wanted: bool) -> Value:
         return op("Transpose", x, perm=[0, 1, 3, 2]) if wanted else x
 
-    same = ("Mul", "Sub", "Relu", "Sigmoid", "Tanh", "Softmax", "Reshape")
-    same += ("Sqrt", "Exp", "Log", "Erf", "LogSoftmax")
+    same = ["Mul", "Sub", "Relu", "Sigmoid", "Tanh", "Softmax", "Reshape"]
+    same += ["Sqrt", "Exp", "Log", "Erf", "LogSoftmax"]
     renamed = {"AddV2": "Add", "BiasAdd": "Add", "Maximum": "Max", "StopGradient": "Identity"}
     renamed["RealDiv"] = "Div"
     return {
