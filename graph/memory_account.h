@@ -19,13 +19,13 @@ class MemoryAccount : public std::enable_shared_from_this<MemoryAccount> {
   // Makes an account the calling thread's current one while this lives.
   class Use {
    public:
-    explicit Use(MemoryAccount& account) : before_(current) { current = &account; }
+    explicit Use(MemoryAccount& account) { current = &account; }
     Use(const Use&) = delete;
     Use& operator=(const Use&) = delete;
     ~Use() { current = before_; }
 
    private:
-    MemoryAccount* before_;
+    MemoryAccount* before_ = current;
   };
 
   // 0 stands for the memory of the machine.

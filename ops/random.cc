@@ -43,7 +43,7 @@ Operand InGraph(const Graph& graph, const Operand& shape) {
 Output DrawScaled(const Graph& graph, std::string_view op, const Operand& shape,
                   const NormalOptions& options) {
   const bool is_standard = options.mean == 0 && options.stddev == 1;
-  const Output standard =
+  Output standard =
       Draw(graph, op, {InGraph(graph, shape)}, {{"dtype", options.dtype}},
            {.seed = options.seed, .name = is_standard ? options.name : std::string_view()});
   if (is_standard) return standard;

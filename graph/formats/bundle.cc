@@ -124,7 +124,7 @@ class Bundle final : public TensorFiles {
       if (key.starts_with('\0')) return;
       Stored stored{static_cast<DType>(entry.dtype()), DecodeShape(entry.shape())};
       for (const auto& slice : entry.slices()) stored.slices.emplace_back(stored.shape, slice);
-      tensors_.emplace(key, std::move(stored));
+      Add(std::string(key), stored);
     });
   }
 

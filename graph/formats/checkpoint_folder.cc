@@ -50,8 +50,9 @@ bool Exists(const fs::path& prefix) {
 std::optional<std::string> Within(const fs::path& folder, std::string_view listed) {
   listed = listed.substr(0, listed.find("-??"));  // A sharded V1 checkpoint is listed as a pattern.
   const fs::path path = fs::path(listed).lexically_normal();
-  if (path.is_relative() && !path.empty() && *path.begin() != ".." && Exists(folder / path))
-    return path;
+  if (path.is_relative() && !path.empty() && *path.begin() != ".." && Exists(folder / path)) {
+    return path.string();
+  }
   const std::string name(listed.substr(listed.find_last_of("/\\") + 1));
   return !name.empty() && Exists(folder / name) ? std::optional(name) : std::nullopt;
 }

@@ -29,7 +29,7 @@ class SliceTables final : public TensorFiles {
       const proto::SavedTensorSlices contents = Parse(table->Get(""));
       for (const auto& tensor : contents.meta().tensor()) {
         const Stored described{static_cast<DType>(tensor.type()), DecodeShape(tensor.shape())};
-        Stored& stored = tensors_.emplace(tensor.name(), described).first->second;
+        Stored& stored = Add(std::string(tensor.name()), described);
         for (const auto& slice : tensor.slice()) {
           tables_[stored.slices.emplace_back(stored.shape, slice).Key(tensor.name())] = table;
         }

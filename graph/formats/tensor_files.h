@@ -39,6 +39,12 @@ class TensorFiles {
   }
 
  protected:
+  // Keeps an earlier description under the same name, and gives the one that is kept.
+  Stored& Add(const std::string& name, const Stored& stored) {
+    return tensors_.emplace(name, stored).first->second;
+  }
+
+ private:
   std::map<std::string, Stored, std::less<>> tensors_;
 };
 

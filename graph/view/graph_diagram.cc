@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -72,9 +73,9 @@ class Builder {
     const int uncalled = outline_.Add(Outline::kRoot, "other functions", Box::kAside);
     const std::vector<const Function*> functions = graph_->functions();
     // A caller tends to come after what it calls.
-    for (auto function = functions.rbegin(); function != functions.rend(); ++function) {
-      if (!drawn_.insert(*function).second) continue;
-      AddBody(**function, outline_.Add(uncalled, (*function)->name, Box::kCall), uncalled, 0);
+    for (const Function* function : functions | std::views::reverse) {
+      if (!drawn_.insert(function).second) continue;
+      AddBody(*function, outline_.Add(uncalled, function->name, Box::kCall), uncalled, 0);
     }
     Connect();
     Attach();

@@ -33,10 +33,9 @@ class Stream {
   explicit Stream(std::string_view bytes = "") {
     if (file_ == nullptr ||
         std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
-        std::fflush(file_.get()) != 0) {
+        std::fflush(file_.get()) != 0 || std::fseek(file_.get(), 0, SEEK_SET) != 0) {
       throw internal::SystemError(errno);
     }
-    std::rewind(file_.get());
   }
 
   int descriptor() const { return fileno(file_.get()); }

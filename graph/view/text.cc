@@ -36,7 +36,7 @@ std::string Printable(std::string_view bytes) {
 
 std::string Shortened(std::string_view bytes, std::size_t length) {
   constexpr std::size_t kLongestCharacter = 4;
-  const std::string text = Printable(bytes.substr(0, (length + 1) * kLongestCharacter));
+  std::string text = Printable(bytes.substr(0, (length + 1) * kLongestCharacter));
   std::size_t characters = 0;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const bool continues = (static_cast<unsigned char>(text[i]) & 0xC0U) == 0x80U;

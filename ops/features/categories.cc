@@ -72,7 +72,8 @@ std::vector<std::int64_t> Combine(HostInputs in, std::size_t count, const Visit&
     for (std::size_t i = 0; i < count; ++i) entries[i] = splits[i][row];
     for (std::int64_t way = ends[row]; way < ends[row + 1]; ++way) {
       visit(entries);
-      for (std::size_t i = count; i-- > 0 && ++entries[i] == splits[i][row + 1];) {
+      for (std::size_t i = count; i-- > 0;) {
+        if (++entries[i] < splits[i][row + 1]) break;
         entries[i] = splits[i][row];
       }
     }

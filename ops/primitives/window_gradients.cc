@@ -121,16 +121,16 @@ Value InputGradient(const Sizes& shape, const Value& filters, const Value& gradi
     for (const Phase& phase : std::exchange(phases, {})) {
       is_covered &= Split(phase, slides[i], shape[i + 1], phases);
     }
-    steps.push_back(slides[i].stride);
+    steps.emplace_back(slides[i].stride);
   }
-  steps.push_back(1);
+  steps.emplace_back(1);
 
   std::vector<Piece> pieces;
   if (!is_covered) {
     pieces.push_back(Background(gradient.builder->Scalar(phases[0].gradient.dtype(), 0), shape));
   }
   for (Phase& phase : phases) {
-    phase.starts.push_back(0);
+    phase.starts.emplace_back(0);
     pieces.push_back(
         {Convolve(phase.gradient, Reversed(phase.filters, groups), phase.slides, phase.counts),
          phase.starts, steps});

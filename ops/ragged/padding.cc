@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@
 #include "sluice/ops/host_kernels.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
+#include "sluice/ops/ragged/row_copier.h"
 #include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/registration.h"
 #include "sluice/ops/segments.h"
@@ -53,16 +55,22 @@ Values SplitsOf(Expansion& op) {
 // Writes the padded tensor, whose entries are `entry_bytes` long.
 struct Padder {
   // Writes `dims[level]` slots for the entries [begin, end) of a level.
-  void Write(std::size_t level, std::int64_t begin, std::int64_t end) {
+  void Write(RowCopier& to, std::size_t level, std::int64_t begin, std::int64_t end) const {
     const std::int64_t kept = std::min(end - begin, dims[level]);
-    if (level == splits.size()) {
-      to = std::copy_n(values + (begin * entry_bytes), kept * entry_bytes, to);
-      to = std::copy_n(blank_row.data(), (dims[level] - kept) * entry_bytes, to);
+    const Int64s ends = splits[level];
+    if (level + 1 < splits.size()) {
+      for (std::int64_t i = begin; i < begin + kept; ++i)
+        Write(to, level + 1, ends[i], ends[i + 1]);
+      for (std::int64_t i = kept; i < dims[level]; ++i) Write(to, level + 1, 0, 0);
       return;
     }
-    const Int64s ends = splits[level];
-    for (std::int64_t i = begin; i < begin + kept; ++i) Write(level + 1, ends[i], ends[i + 1]);
-    for (std::int64_t i = kept; i < dims[level]; ++i) Write(level + 1, 0, 0);
+    const std::int64_t row_bytes = dims[level + 1] * entry_bytes;
+    for (std::int64_t i = begin; i < begin + kept; ++i) {
+      const std::int64_t bytes = std::min((ends[i + 1] - ends[i]) * entry_bytes, row_bytes);
+      to.Append(values.subspan(ends[i] * entry_bytes), bytes);
+      to.Append(blank_row, row_bytes - bytes);
+    }
+    for (std::int64_t i = kept; i < dims[level]; ++i) to.Append(blank_row, row_bytes);
   }
 
   std::vector<Int64s> splits;
@@ -70,8 +78,7 @@ struct Padder {
   std::int64_t entry_bytes = 0;
   // An innermost row of padding.
   std::vector<std::byte> blank_row;
-  const std::byte* values = nullptr;
-  std::byte* to = nullptr;
+  std::span<const std::byte> values;
 };
 
 // The inputs are the sizes asked for, values (n, width), one entry of padding, and the splits.
@@ -79,7 +86,7 @@ Tensors PadRows(HostInputs in) {
   const Tensor& values = in[1];
   Padder padder{.dims = {in[3].num_elements() - 1},
                 .entry_bytes = static_cast<std::int64_t>(in[2].num_bytes()),
-                .values = static_cast<const std::byte*>(values.data())};
+                .values = BytesOf(values)};
   for (std::size_t i = 3; i < in.size(); ++i) {
     const Int64s ends = padder.splits.emplace_back(in[i].values<std::int64_t>());
     CheckSplitsWithin(ends, i + 1 < in.size() ? in[i + 1].num_elements() - 1 : values.shape()[0]);
@@ -98,8 +105,9 @@ Tensors PadRows(HostInputs in) {
   for (std::int64_t i = 0; i < padder.dims[padder.splits.size()]; ++i) {
     padder.blank_row.insert(padder.blank_row.end(), blank, blank + padder.entry_bytes);
   }
-  padder.to = static_cast<std::byte*>(out.mutable_data());
-  padder.Write(0, 0, in[3].num_elements() - 1);
+  padder.blank_row.resize(std::max(padder.blank_row.size(), RowCopier::kBlock));
+  RowCopier to(out);
+  padder.Write(to, 0, 0, in[3].num_elements() - 1);
   return {out};
 }
 

@@ -14,6 +14,7 @@
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/ragged.h"
+#include "sluice/ops/ragged/row_copier.h"
 #include "sluice/ops/ragged/rows.h"
 #include "sluice/ops/registration.h"
 #include "sluice/ops/shapes.h"
@@ -26,11 +27,14 @@ using internal::InvalidArgument;
 template <typename T>
 std::int64_t RangeLength(T start, T limit, T step) {
   if (step == 0) throw InvalidArgument("the step must not be 0");
+  if constexpr (std::is_integral_v<T>) {
+    if (step == 1 && start >= 0) return std::max(start, limit) - start;
+  }
   if (step > 0 ? limit <= start : limit >= start) return 0;
   if constexpr (std::is_integral_v<T>) {
     const std::int64_t span =
         CheckedSum(std::max(start, limit), CheckedProduct(std::min(start, limit), -1));
-    return step == 1 ? span : 1 + std::abs((span - 1) / step);
+    return 1 + std::abs((span - 1) / step);
   } else {
     const T length = std::ceil(std::abs((limit - start) / step));
     if (!(length < static_cast<T>(SizeTable::kMaxDimension))) {
@@ -63,6 +67,16 @@ Tensors Ranges(HostInputs in) {
   for (std::int64_t row = 0; row < rows; ++row) {
     const std::int64_t end = splits.values[row + 1];
     T value = start(row);
+    if constexpr (std::is_integral_v<T>) {
+      // A short row is written without a branch on its length, and the next overwrites the excess.
+      constexpr std::int64_t kShort = 4;
+      const std::int64_t begin = splits.values[row];
+      if (end - begin <= kShort && begin + kShort <= std::ssize(out.values)) {
+        const std::uint64_t stride = step(row);
+        for (int i = 0; i < kShort; ++i) out.values[begin + i] = value + (i * stride);
+        continue;
+      }
+    }
     for (std::int64_t i = splits.values[row]; i < end; value += ++i < end ? step(row) : 0) {
       out.values[i] = value;
     }
@@ -127,10 +141,10 @@ Tensors PickRows(HostInputs in) {
   const std::int64_t width = values.shape()[1];
   Tensor picked = Tensor::Uninitialized(values.dtype(), {count, width});
   const std::size_t entry_bytes = width * SizeOf(values.dtype());
-  const auto* from = static_cast<const std::byte*>(values.data());
-  auto* to = static_cast<std::byte*>(picked.mutable_data());
+  const auto from = BytesOf(values);
+  RowCopier to(picked);
   for (const auto& [begin, end] : runs) {
-    to = std::copy(from + (begin * entry_bytes), from + (end * entry_bytes), to);
+    to.Append(from.subspan(begin * entry_bytes), (end - begin) * entry_bytes);
   }
   out.push_back(std::move(picked));
   return out;

@@ -50,7 +50,7 @@ Output Bundle(std::vector<Output> parts, std::string name = "rows",
   return graph.AddNode({"IdentityN", std::move(parts), attrs, std::move(name)}, location).output();
 }
 
-const Output& RequireRagged(const Output& x) {
+Output RequireRagged(const Output& x) {
   if (x.ragged_rank() == 0) throw InvalidArgument(x, " is not ragged");
   return x;
 }

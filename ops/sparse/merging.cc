@@ -200,8 +200,8 @@ OpDef Addition() {
 }
 
 template <ScalarOp kOp>
-OpDef Extreme(std::string name) {
-  return {.name = std::move(name),
+OpDef Extreme(const char* name) {
+  return {.name = name,
           .inputs = kTwoTensors,
           .outputs = {"output_indices: int64", "output_values: T"},
           .attrs = {{"T", kReals}},
@@ -210,10 +210,10 @@ OpDef Extreme(std::string name) {
 }
 
 template <ScalarOp kOp>
-OpDef Reduction(std::string name, bool stays_sparse, void (*gradient)(Backprop&) = nullptr) {
+OpDef Reduction(const char* name, bool stays_sparse, void (*gradient)(Backprop&) = nullptr) {
   const std::vector<ArgDef> sparse = {"output_indices: int64", "output_values: T",
                                       "output_shape: int64"};
-  return {.name = std::move(name),
+  return {.name = name,
           .inputs = {"input_indices: int64 rank 2", "input_values: T rank 1",
                      "input_shape: int64 rank 1", "reduction_axes: int32"},
           .outputs = stays_sparse ? sparse : std::vector<ArgDef>{"output: T"},

@@ -208,8 +208,8 @@ void MatMulGradient(Backprop& op) {
 }
 
 template <ScalarOp kOp>
-OpDef Cwise(std::string name) {
-  return {.name = std::move(name),
+OpDef Cwise(const char* name) {
+  return {.name = name,
           .inputs = {"sp_indices: int64 rank 2", "sp_values: T rank 1", "sp_shape: int64 rank 1",
                      "dense: T"},
           .outputs = {"output: T"},

@@ -54,7 +54,8 @@ bool Advance(std::string_view text, std::int64_t count, std::size_t& position) {
 
 std::string_view Part(std::string_view text, std::int64_t start, std::int64_t length, bool utf8) {
   std::size_t begin = start < 0 ? text.size() : 0;
-  if (utf8 ? !Advance(text, start, begin) : (begin += start) > text.size()) {
+  if (!utf8) begin += start;
+  if (utf8 ? !Advance(text, start, begin) : begin > text.size()) {
     throw InvalidArgument("position ", start, " is out of range for the string ", Tensor(text));
   }
   if (!utf8) return text.substr(begin, length);

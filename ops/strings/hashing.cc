@@ -1,5 +1,7 @@
 #include "sluice/ops/strings/hashing.h"
 
+#include <farm.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,7 +13,6 @@
 
 #include "sluice/ops/host_kernels.h"
 #include "sluice/ops/registration.h"
-#include "third_party/farmhash/farm.h"
 
 namespace sluice::internal {
 namespace {

@@ -36,7 +36,7 @@ std::int32_t LengthOf(std::string_view text) {
 
 template <bool kUpper>
 void AppendInCase(std::string_view text, std::string& out) {
-  auto wide = icu::UnicodeString::fromUTF8({text.data(), LengthOf(text)});
+  auto wide = icu::UnicodeString::fromUTF8(text.substr(0, LengthOf(text)));
   const icu::Locale& root = icu::Locale::getRoot();
   (kUpper ? wide.toUpper(root) : wide.toLower(root)).toUTF8String(out);
 }
@@ -133,6 +133,7 @@ class Decoder {
   static UChar32 Next(UConverter* converter, std::string_view text, std::int32_t& next) {
     UChar32 character = 0;
     if (converter == nullptr) {
+      // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro.
       U8_NEXT(text.data(), next, std::ssize(text), character);
       return character;
     }
