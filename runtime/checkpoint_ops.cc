@@ -28,7 +28,6 @@ namespace {
 namespace fs = std::filesystem;
 using internal::InvalidArgument;
 using ir::Expansion;
-using ir::Value;
 using ir::Values;
 using Inputs = std::span<const Tensor>;
 using Tensors = std::vector<Tensor>;

@@ -33,7 +33,7 @@ int TF_OperationNumOutputs(TF_Operation* operation) { return operation->node->ou
 int TF_OperationNumInputs(TF_Operation* operation) { return operation->node->inputs.size(); }
 
 TF_DataType TF_OperationOutputType(TF_Output output) {
-  if (output.oper == nullptr || output.index < 0) return {};
+  if (output.oper == nullptr || output.index < 0) return static_cast<TF_DataType>(0);
   return static_cast<TF_DataType>(sl::Edge{output.oper->node, output.index}.type().dtype);
 }
 

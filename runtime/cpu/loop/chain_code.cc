@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -77,7 +78,7 @@ class Generator final : public VectorAssembler {
     jl(next_line, T_NEAR);
 
     lea(rsp, ptr[rbp - (8 * pinned_.size())]);
-    for (auto pin = pinned_.rbegin(); pin != pinned_.rend(); ++pin) pop(pin->second);
+    for (const auto& pin : pinned_ | std::views::reverse) pop(pin.second);
     pop(rbp);
     vzeroupper();
     ret();
@@ -199,7 +200,7 @@ class Generator final : public VectorAssembler {
 bool CanRunChains() {
   static const bool is_allowed = [] {
     try {
-      Generator({.width = 4}, 32);
+      const Generator probe({.width = 4}, 32);
       return true;
     } catch (const Xbyak::Error&) {
       return false;

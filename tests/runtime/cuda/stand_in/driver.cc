@@ -46,7 +46,9 @@ std::map<const char*, std::size_t>& Pinned() {
 bool IsPinned(const void* address, std::size_t bytes) {
   const auto* const start = static_cast<const char*>(address);
   auto block = Pinned().upper_bound(start);
-  return block != Pinned().begin() && (--block, start + bytes <= block->first + block->second);
+  if (block == Pinned().begin()) return false;
+  --block;
+  return start + bytes <= block->first + block->second;
 }
 
 struct End {
