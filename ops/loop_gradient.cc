@@ -168,8 +168,8 @@ class LoopDifferentiator {
     for (std::size_t next = 0; const int i : on_path) {
       const std::optional<Gradient>& gradient = gradients[next++];
       if (gradient && gradient->rows && IsInvariant(i) && !op_->arriving(i)) {
-        const Loop::Value& values =
-            Collect(*backward_, gradient->values, WithOpenRows(gradient->values.shape()));
+        const Shape shape = WithOpenRows(gradient->values.shape());
+        const Loop::Value& values = Collect(*backward_, gradient->values, shape);
         totals_.emplace(i, Total{&values, &Collect(*backward_, Cast(*gradient->rows, DType::kInt64),
                                                    {Shape::kOpen})});
       } else if (!IsInvariant(i)) {
