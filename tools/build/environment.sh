@@ -114,5 +114,5 @@ cached_environment() {
   local prefix
   prefix=$sluice_cache/$1-$(digest "$2")
   install_environment "$prefix" "$2"
-  realpath "$prefix"
+  echo "$prefix"
 }

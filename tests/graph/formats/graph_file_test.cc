@@ -172,10 +172,11 @@ TEST_CASE("nodes follow their inputs, and otherwise keep their order") {
 TEST_CASE("a TensorFlow 1 loop loads and saves") {
   const Graph graph = ParseGraph(SerializeGraph(ParseGraph(R"(
       node { name: 'n' op: 'NextIteration' input: 's:1' }
-      node { name: 's' op: 'Switch' input: 'm' }
+      node { name: 's' op: 'Switch' input: ['m', 'm'] }
       node { name: 'm' op: 'Merge' input: ['n', 'e'] }
-      node { name: 'e' op: 'Enter' })")));
-  CHECK(Names(graph) == "emsn");
+      node { name: 'e' op: 'Enter' input: 'x' attr { key: 'frame_name' value { s: 'loop' } } }
+      node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_BOOL } } })")));
+  CHECK(Names(graph) == "xemsn");
   CHECK(graph.operation("m").node().inputs == std::vector{graph["n"].edge(), graph["e"].edge()});
 }
 

@@ -7,6 +7,8 @@ scenarios=$2 digits=$3
 log=$TEST_TMPDIR/log folder=$TEST_TMPDIR/checkpoints
 # Shared memory is all that one machine needs, and looking for network cards takes a second.
 export HOME=$TEST_TMPDIR OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm
+# Catch2 in each worker would write to the same files.
+unset BAZEL_TEST TEST_PREMATURE_EXIT_FILE XML_OUTPUT_FILE
 
 # logged TEXT: checks that the last job printed TEXT.
 logged() {
