@@ -176,6 +176,10 @@ def numbers():
         for style in ({}, {"width": 6}, {"width": 6, "fill": "0"}, {"width": 5, "fill": "-"}):
             valid("AsString", random(2, 3, dtype=dtype), **style)
     valid("AsString", WORDS, width=4)
+    for edge in (1, 3, -1):
+        table = random(8, 7, dtype="int32")
+        valid("StringFormat", [table, longs([5])], template="%s and %s!", summarize=edge)
+    invalid("template", "StringFormat", [longs([1])], template="%s %s")
     invalid("precision", "AsString", longs([1]), precision=2)
     invalid("fill", "AsString", random(1), fill="s")
     for dtype in (tf.float32, tf.float64):
