@@ -21,12 +21,49 @@ using internal::BoundView;
 using internal::Kernel;
 using internal::Memory;
 
+constexpr std::int64_t kBytesPerTask = 128 << 10;
+
+// The number of elements of a view that has no gaps and is in order, and 0 for any other.
+std::int64_t DenseCount(const BoundView& view) {
+  std::int64_t count = 1;
+  for (auto axis = std::ssize(view.shape) - 1; axis >= 0; count *= view.shape[axis--]) {
+    if (view.shape[axis] > 1 && view.strides[axis] != count) return 0;
+  }
+  return count;
+}
+
+// Much quicker to bind than a loop, which counts where sizes change with every run.
+class BlockCopyKernel final : public Kernel {
+ public:
+  BlockCopyKernel(const BoundView& from, const BoundView& to, ThreadPool& pool)
+      : pool_(&pool), from_(from), to_(to), bytes_(DenseCount(to) * SizeOf(to.dtype)) {}
+
+  void Run(const Memory& memory) const override {
+    pool_->RunRanges(bytes_, kBytesPerTask,
+                     [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+                       std::memmove(to_.In<std::byte>(memory) + begin,
+                                    from_.In<std::byte>(memory) + begin, end - begin);
+                     });
+  }
+
+ private:
+  ThreadPool* pool_;
+  Start from_;
+  Start to_;
+  std::int64_t bytes_;
+};
+
 class AssembleKernel final : public Kernel {
  public:
   AssembleKernel(const BoundInstruction& instruction, ThreadPool& pool) {
     for (std::size_t i = 0; i < instruction.outputs.size(); ++i) {
-      if (std::ranges::count(instruction.outputs[i].shape, 0) > 0) continue;
-      copies_.push_back(BindCopy(instruction.inputs[i], instruction.outputs[i], pool));
+      const BoundView& from = instruction.inputs[i];
+      const BoundView& to = instruction.outputs[i];
+      if (std::ranges::count(to.shape, 0) > 0) continue;
+      const bool is_block =
+          from.dtype == to.dtype && DenseCount(to) > 0 && DenseCount(from) == DenseCount(to);
+      copies_.push_back(is_block ? std::make_unique<BlockCopyKernel>(from, to, pool)
+                                 : BindCopy(from, to, pool));
       scratch_bytes_ = std::max(scratch_bytes_, copies_.back()->scratch_bytes());
     }
   }
@@ -85,7 +122,6 @@ class GatherKernel final : public Kernel {
   }
 
  private:
-  static constexpr std::int64_t kBytesPerTask = 128 << 10;
   // A smaller slice takes no less time.
   static constexpr std::int64_t kSmallestSlice = 16;
 
