@@ -3,6 +3,7 @@
 #define SLUICE_GRAPH_ROW_SPLITS_H_
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -10,10 +11,27 @@
 
 namespace sluice::internal {
 
+// How many of the first `splits`, which start at 0, are found in order by a pass that takes whole
+// blocks without a branch. A split that is negative or falls sets the top bit.
+inline std::size_t OrderedPrefix(std::span<const std::int64_t> splits) {
+  constexpr std::size_t kBlock = 256;
+  std::size_t at = 0;
+  for (; at + kBlock < splits.size(); at += kBlock) {
+    std::uint64_t bits = 0;
+    for (std::size_t i = 0; i < kBlock; ++i) {
+      const std::uint64_t next = splits[at + i + 1];
+      bits |= next | (next - splits[at + i]);
+    }
+    if (static_cast<std::int64_t>(bits) < 0) break;
+  }
+  return at;
+}
+
 // Throws unless `splits` start at 0, never fall, and end at `count`.
 inline void CheckRowSplits(std::span<const std::int64_t> splits, std::int64_t count) {
   if (splits.empty() || splits.front() != 0) throw InvalidArgument("row splits must start at 0");
-  if (const auto fall = std::ranges::is_sorted_until(splits); fall != splits.end()) {
+  const auto rest = splits.subspan(OrderedPrefix(splits));
+  if (const auto fall = std::ranges::is_sorted_until(rest); fall != rest.end()) {
     throw InvalidArgument("row splits must not fall, but ", fall[0], " follows ", fall[-1]);
   }
   if (splits.back() != count) {
