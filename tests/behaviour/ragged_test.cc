@@ -117,6 +117,12 @@ TEST_CASE_METHOD(Rows, "Rows that do not describe the values are an error") {
   }
   CheckFails([&] { session.Run(FromRowSplits(values, fed), {{fed, std::vector<int>()}}); },
              {"start at 0"});
+  for (const int fall : {1, 256, 257, 700, 998}) {
+    std::vector<std::int64_t> splits(1000, 3);
+    splits[0] = 0;
+    splits[fall] = fall == 1 ? -1 : 2;
+    CheckFails([&] { Tensor::FromRowSplits({1, 2, 3}, splits); }, {"must not fall"});
+  }
   CheckFails([&] { Run(FromRowLengths(values, {1, 1})); }, {"add up"});
   CheckFails([&] { Run(FromRowLengths(values, {4, -1})); }, {"row lengths"});
   CheckFails([&] { Run(FromRowIds(values, {0, 2, 1}, 3)); }, {"must not fall"});

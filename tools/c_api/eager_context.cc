@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "sluice/graph/formats/attr_proto.h"
+#include "sluice/graph/op_def.h"
 #include "sluice/ops/sources.h"
 #include "sluice/proto/graph.pb.h"
 #include "sluice/tools/c_api/status.h"
@@ -39,6 +40,13 @@ std::string KeyOf(const TF_OperationDescription& description, std::span<const sl
 sl::Signature AddNodes(const sl::Graph& graph, const TF_OperationDescription& description,
                        std::span<const sl::Tensor> inputs) {
   sl::NodeSpec spec{.op = description.op, .attrs = description.attrs};
+  // TensorFlow lets an input's dtype override the attribute, and cppflow relies on that.
+  if (const auto* def = sl::internal::FindOp(spec.op); def != nullptr) {
+    for (const auto& input : def->inputs) {
+      if (!input.count_attr.empty() || input.is_list) continue;
+      std::erase_if(spec.attrs, [&](const auto& attr) { return attr.first == input.dtype_attr; });
+    }
+  }
   for (const sl::Tensor& input : inputs)
     spec.inputs.push_back(sl::Placeholder(graph, input.dtype()));
   sl::Signature signature{.feeds = {spec.inputs.begin(), spec.inputs.end()}};

@@ -274,6 +274,7 @@ TEST_CASE_METHOD(Rig, "Eager ops run from several threads, and differ by their a
                                         TFE_DeleteTensorHandle);
     TFE_OpAddInput(op.get(), input.get(), own);
     TFE_OpSetAttrFloat(op.get(), "alpha", alpha);
+    TFE_OpSetAttrType(op.get(), "T", TF_DOUBLE);  // The input's dtype counts, as in TensorFlow.
     TFE_TensorHandle* result = nullptr;
     int count = 1;
     TFE_Execute(op.get(), &result, &count, own);
