@@ -2,6 +2,7 @@ load("//tools/build:rules.bzl", "sluice_test")
 
 sluice_test(
     name = "loop_test",
+    size = "medium",
     srcs = glob([
         "*.cc",
         "*.h",
