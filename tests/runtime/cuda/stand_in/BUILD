@@ -7,12 +7,15 @@ package(
 
 genrule(
     name = "host_prelude",
-    srcs = ["host.cuh"],
+    srcs = [
+        "entry.h",
+        "host.cuh",
+    ],
     outs = ["host_prelude.cc"],
     cmd = """{
       echo 'namespace stand_in { extern const char* const kCompiler = "$(CC)";'
       echo 'extern const char* const kHostPrelude = R"cuda('
-      cat $<
+      cat $(SRCS)
       echo ')cuda"; }'
     } >$@""",
     toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],

@@ -1,4 +1,4 @@
-// What NVRTC defines for a kernel, for one that is compiled for the host.
+// What NVRTC defines for a kernel, for one that is compiled for the host. It follows entry.h.
 
 #define __global__
 #define __launch_bounds__(threads)
@@ -19,18 +19,8 @@ extern "C" double fma(double, double, double) noexcept;
 #define memcpy __builtin_memcpy
 // clang-format on
 
-// As in launch.cc.
-struct Position {
-  unsigned x, y;
-};
-struct Thread {
-  Position thread, block;
-  void (*barrier)();
-};
-struct Entry {
-  int pointers, numbers;
-  void (*run)(const Thread* thread, const void* parameter);
-};
+using stand_in::Entry;
+using stand_in::Thread;
 
 static const Thread* current;
 #define threadIdx (current->thread)

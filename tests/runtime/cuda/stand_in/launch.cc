@@ -12,6 +12,7 @@
 #include <string>
 #include <vector>
 
+#include "sluice/tests/runtime/cuda/stand_in/entry.h"
 #include "sluice/tests/runtime/cuda/stand_in/machine.h"
 #include "sluice/tests/support/scratch_folder.h"
 
@@ -32,20 +33,10 @@ SwitchStack:
 
 namespace {
 
+using stand_in::Entry;
+using stand_in::Position;
 using stand_in::Require;
-
-// As in host.cuh.
-struct Position {
-  unsigned x, y;
-};
-struct Thread {
-  Position thread, block;
-  void (*barrier)();
-};
-struct Entry {
-  int pointers, numbers;
-  void (*run)(const Thread* thread, const void* parameter);
-};
+using stand_in::Thread;
 
 class Block {
  public:

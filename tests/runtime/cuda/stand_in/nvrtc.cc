@@ -23,7 +23,7 @@
 
 namespace stand_in {
 
-// The build defines these: the text of host.cuh, and the path of its own compiler.
+// The build defines these: the text of entry.h and host.cuh, and the path of its own compiler.
 extern const char* const kHostPrelude;
 extern const char* const kCompiler;
 
