@@ -33,6 +33,8 @@ void Convert(const Flags& flags, std::ostream& /*out*/) {
   const std::string extension =
       absl::AsciiStrToLower(std::filesystem::path(flags.out).extension().native());
   const bool is_folder = extension != ".pb" && extension != ".pbtxt" && extension != ".meta";
+  if (flags.freeze && is_folder)
+    throw UsageError("--freeze writes a file, whose name ends in .pb or .pbtxt");
   if (!flags.freeze && !is_folder) {
     if (!flags.checkpoint.empty() || !flags.init.empty()) {
       throw UsageError(
@@ -44,7 +46,6 @@ void Convert(const Flags& flags, std::ostream& /*out*/) {
   const Model model = LoadModel(flags);
   const Progress progress("writing");
   if (!is_folder) return SaveGraph(Frozen(model, flags), flags.out);
-  if (flags.freeze) throw UsageError("--freeze writes a file, whose name ends in .pb or .pbtxt");
   Saver(model.graph()).Export(model.session(), flags.out);
 }
 

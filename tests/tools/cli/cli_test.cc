@@ -296,6 +296,7 @@ TEST_CASE_METHOD(Cli, "wrong usage has status 2") {
   Fails({"run", model, "--fetch", "c", "--steps", "0"}, {"--steps"}, 2);
   Fails({"run", model, "--fetch", "c", "--device", "tpu"}, {"tpu"}, 2);
   Fails({"bench", model, "--fetch", "c", "--seconds", "nan"}, {"--seconds"}, 2);
+  Fails({"convert", folder / "missing.pb", "--freeze", "-o", folder / "export"}, {".pbtxt"}, 2);
   CHECK_THAT(Prints({"run", "--help"}), ContainsSubstring("--feed"));
 }
 
