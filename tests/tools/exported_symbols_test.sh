@@ -14,8 +14,9 @@ reject() {
 mangled=$("$nm" --dynamic --defined-only --just-symbols "$library")
 ours='^_Z(T[ISTV])?N[KRO]*6sluice'
 reject "Exported from outside namespace sluice" "$(grep -Ev "$ours" <<<"$mangled")"
+# Only a namespace has a name in lower case.
 reject "Exported from a private namespace" \
-  "$(grep -E "$ours(5proto|2ir|3cpu|8compiler|8internal)" <<<"$mangled")"
+  "$(grep -E "${ours}[0-9]+([a-jl-z]|k[a-z])" <<<"$mangled")"
 
 exported=$("$nm" --dynamic --defined-only --just-symbols --demangle "$library")
 for symbol in 'typeinfo for sluice::Error' 'vtable for sluice::Error' 'sluice::Session::Run(' \

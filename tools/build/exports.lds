@@ -1,5 +1,5 @@
 /* What libsluice.so exports: the classes, functions, operators and constants declared directly in
-   namespace sluice. The namespaces nested in it (proto, ir, compiler, cpu, internal) stay hidden.
+   namespace sluice. The namespaces nested in it, such as proto and internal, stay hidden.
 
    A wildcard under `global` always beats one under `local`, so those namespaces cannot be listed
    as exceptions. They are told apart by case: a mangled name is its length and then its letters,
