@@ -5,10 +5,12 @@ package(default_visibility = ["//visibility:public"])
 
 exports_files(["bin/sluice"])
 
-# Linked by path, because the libraries find theirs relative to where they are.
+# Linked by path, because the libraries find theirs relative to where they are. `data` makes tests
+# run again when a library has changed.
 cc_library(
     name = "sluice",
     hdrs = glob(["include/**"]),
+    data = ["lib/libsluice.so"],
     includes = ["include"],
     linkopts = ["-L{root}/lib", "-Wl,-rpath,{root}/lib", "-lsluice"],
 )
@@ -16,6 +18,7 @@ cc_library(
 cc_library(
     name = "tensorflow",
     hdrs = glob(["compat/include/**"]),
+    data = ["compat/lib/libtensorflow.so.2"],
     includes = ["compat/include"],
     linkopts = ["-L{root}/compat/lib", "-Wl,-rpath,{root}/compat/lib", "-ltensorflow"],
 )
