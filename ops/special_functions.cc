@@ -28,11 +28,6 @@ Value Complement(const Value& x) {
   return Select(x > (is_double ? 2 : 1.25), tail, 1 - Apply(ScalarOp::kErf, {x}));
 }
 
-OpDef WithoutGradient(OpDef def, const char* reason) {
-  def.no_gradient = reason;
-  return def;
-}
-
 Output ErfSlope(const Point& p) { return p.g * (2 * std::numbers::inv_sqrtpi) * Exp(-Square(p.x)); }
 
 // The functions below are worked out in float64, since they subtract numbers that are close.
@@ -112,6 +107,23 @@ Value Psi(const Value& x) {
   return Select(x > 0, direct, Select(Equal(phase, 0), NAN, reflected));
 }
 
+// The derivative of Psi's formula, term by term.
+Output PsiSlope(const Point& p) {
+  const Output x = Cast(p.x, DType::kFloat64);
+  const Output is_negative = x < 0;
+  const Output positive = Select(is_negative, 1 - x, x);
+  const Output inverse = 1 / (positive + kShift);
+  const Output w = Square(inverse);
+  Output series = ZerosLike(w);
+  for (int k = kBernoulli.size(); k > 0; --k) series = (series + kBernoulli[k - 1]) * w;
+  Output direct = inverse * (1 + (0.5 * inverse) + series);
+  for (int i = 0; i < kShift; ++i) direct = direct + (1 / Square(positive + i));
+  // A pole on the side that is not taken would make the next derivative NaN.
+  const Output sine = Select(is_negative, Sin(std::numbers::pi * (x - Round(x))), 1);
+  const Output reflected = Square(std::numbers::pi / sine) - direct;
+  return p.g * Cast(Select(is_negative, reflected, direct), p.x.dtype());
+}
+
 const internal::Registration kOps({
     UnaryOp("Erfinv", kFloats, InDoubles(InverseErf), Chain([](const Point& p) {
               return p.g * (0.5 / std::numbers::inv_sqrtpi) * Exp(Square(p.result));
@@ -122,8 +134,7 @@ const internal::Registration kOps({
             })),
     UnaryOp("Lgamma", kFloats, InDoubles(LogGamma),
             Chain([](const Point& p) { return p.g * Digamma(p.x); })),
-    WithoutGradient(UnaryOp("Digamma", kFloats, InDoubles(Psi), nullptr),
-                    "it needs Polygamma, which Sluice lacks"),
+    UnaryOp("Digamma", kFloats, InDoubles(Psi), Chain(PsiSlope)),
     UnaryOp("Erf", kFloats, Unary(ScalarOp::kErf), Chain(ErfSlope)),
     UnaryOp("Erfc", kFloats, Complement, Chain([](const Point& p) { return -ErfSlope(p); })),
 });
