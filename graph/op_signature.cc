@@ -121,9 +121,16 @@ void CheckDTypeAttrs(const Node& node) {
 }
 
 void ApplySignature(Node& node) {
+  // A file spells out each input, but asks for any number of outputs in a few bytes.
+  constexpr int kMaxOutputs = 1 << 14;
   InferAttrs(node);
   for (const ArgDef& arg : node.def->outputs) {
-    for (int i = 0, count = arg.Count(node); i < count; ++i) {
+    const int count = arg.Count(node);
+    if (!arg.count_attr.empty() && count > kMaxOutputs) {
+      throw InvalidArgument("attribute '", arg.count_attr, "' asks for ", count,
+                            " outputs, but the limit is ", kMaxOutputs);
+    }
+    for (int i = 0; i < count; ++i) {
       node.outputs.push_back({.dtype = DTypeOf(node, arg, i)});
     }
   }

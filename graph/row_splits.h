@@ -11,8 +11,8 @@
 
 namespace sluice::internal {
 
-// How many of the first `splits`, which start at 0, are found in order by a pass that takes whole
-// blocks without a branch. A split that is negative or falls sets the top bit.
+// How many of the first `splits` are found in order by a pass that takes whole blocks without a
+// branch. A split that is negative or falls sets the top bit.
 inline std::size_t OrderedPrefix(std::span<const std::int64_t> splits) {
   constexpr std::size_t kBlock = 256;
   std::size_t at = 0;
@@ -27,13 +27,18 @@ inline std::size_t OrderedPrefix(std::span<const std::int64_t> splits) {
   return at;
 }
 
-// Throws unless `splits` start at 0, never fall, and end at `count`.
-inline void CheckRowSplits(std::span<const std::int64_t> splits, std::int64_t count) {
-  if (splits.empty() || splits.front() != 0) throw InvalidArgument("row splits must start at 0");
+// Throws if a split is less than the one before it.
+inline void CheckSplitsDoNotFall(std::span<const std::int64_t> splits) {
   const auto rest = splits.subspan(OrderedPrefix(splits));
   if (const auto fall = std::ranges::is_sorted_until(rest); fall != rest.end()) {
     throw InvalidArgument("row splits must not fall, but ", fall[0], " follows ", fall[-1]);
   }
+}
+
+// Throws unless `splits` start at 0, never fall, and end at `count`.
+inline void CheckRowSplits(std::span<const std::int64_t> splits, std::int64_t count) {
+  if (splits.empty() || splits.front() != 0) throw InvalidArgument("row splits must start at 0");
+  CheckSplitsDoNotFall(splits);
   if (splits.back() != count) {
     throw InvalidArgument("row splits must end at the number of values, ", count, ", not at ",
                           splits.back());

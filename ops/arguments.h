@@ -41,6 +41,9 @@ Value WithSize(const Value& x, int axis, Size size);
 
 // The sizes of axes [begin, end) of `x`.
 Sizes SizesBetween(const Value& x, int begin, int end);
+// `total + size`, for a sum of any number of sizes. A long sum becomes a single term, since a table
+// that held each partial sum in full would grow as the square of their number.
+Size Accumulated(Size total, Size size);
 // `front` followed by `back`.
 Sizes Joined(Sizes front, const Sizes& back);
 

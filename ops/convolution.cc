@@ -1,6 +1,7 @@
 #include "sluice/ops/convolution.h"
 
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -94,9 +95,23 @@ Value InputTemplate(const Expansion& op, int rank) {
                                               op.input(1).size(2)}));
 }
 
+// InputGradient emits a convolution for each phase of the strides that meets a tap.
+void RequireFewPhases(Builder& builder, const std::vector<prim::Slide>& slides) {
+  constexpr std::int64_t kMostPhases = 4096;
+  Size phases = 1;
+  for (const prim::Slide& slide : slides) {
+    const std::int64_t period = slide.stride / std::gcd(slide.stride, slide.dilation);
+    if (period > 1) phases = phases * Min(period, builder.Known(slide.extent));
+  }
+  builder.Require(LessEqual(phases, kMostPhases),
+                  "one stride spans {} taps of the filters, but the limit is {}",
+                  {phases, Size(kMostPhases)});
+}
+
 Values ExpandForInput(const Expansion& op, const Family& family) {
   const Value x = InputTemplate(op, family.rank);
   const Operands operands = Arrange(op, family, x, op.input(1));
+  RequireFewPhases(op.builder(), operands.windows.slides);
   const Value slopes = InputGradient(operands.images.shape(), operands.filters,
                                      Slopes(op, operands), operands.windows.slides);
   return {ToDataFormat(op, slopes)};
@@ -198,6 +213,12 @@ Output AddConvolution(std::string_view op, int spatial_axes, const std::vector<O
 }
 
 }  // namespace
+
+Padding Padding::Explicit(std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) {
+  Padding padding;
+  padding.amounts_ = {top, bottom, left, right};
+  return padding;
+}
 
 Output Conv2D(const Operand& x, const Operand& filters, const ConvOptions& options) {
   return AddConvolution("Conv2D", 2, {x, filters}, options);

@@ -182,6 +182,10 @@ Values ExpandEinsum(Expansion& op) {
     }
   }
   const Labels result = Spelled(parts.back(), widest);
+  if (std::ssize(result) > Shape::kMaxRank) {
+    throw InvalidArgument("the result has ", result.size(), " labels, but a tensor has at most ",
+                          Shape::kMaxRank, " axes");
+  }
   if (widest > 0 && !Has(result, -1)) throw InvalidArgument("the result needs an ellipsis too");
 
   std::vector<Labelled> operands;

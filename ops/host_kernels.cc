@@ -8,6 +8,8 @@
 #include <string_view>
 #include <utility>
 
+#include "sluice/graph/memory_account.h"
+#include "sluice/graph/row_splits.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/backprop.h"
 #include "sluice/ops/primitives/arithmetic.h"
@@ -48,6 +50,13 @@ Tensor StringWriter::ToTensor(const Shape& shape) const {
   return tensor;
 }
 
+// The account sees only tensors, so this asks it for what the writer and its tensor will hold
+// together, and gives that back untouched.
+void StringWriter::RequireRoom() {
+  internal::MemoryAccount::Allocate(2 * tensor_bytes());
+  next_check_ = tensor_bytes() + (tensor_bytes() / 4);
+}
+
 Tensor RewriteStrings(const Tensor& x, const Rewrite& rewrite) {
   StringWriter out;
   for (const std::string_view text : x.values<std::string_view>()) {
@@ -77,9 +86,7 @@ OpDef StringOp(std::string name, std::vector<ArgDef> inputs, ArgDef output,
 
 void CheckSplitsWithin(Int64s splits, std::int64_t count) {
   if (splits.empty()) throw InvalidArgument("row splits must not be empty");
-  if (const auto fall = std::ranges::is_sorted_until(splits); fall != splits.end()) {
-    throw InvalidArgument("row splits must not fall, but ", fall[0], " follows ", fall[-1]);
-  }
+  internal::CheckSplitsDoNotFall(splits);
   if (splits.front() < 0 || splits.back() > count) {
     throw InvalidArgument("row splits from ", splits.front(), " to ", splits.back(),
                           " do not lie within ", count, " values");
@@ -116,7 +123,7 @@ Value AllElements(Builder& builder, DType dtype, const Values& parts) {
   Size count = 0;
   for (const Value& part : parts) {
     if (part.count() != 0) pieces.push_back({Reshape(part, {part.count()}), {count}});
-    count = count + part.count();
+    count = Accumulated(count, part.count());
   }
   if (pieces.empty()) return builder.Constant(Tensor::Zeros(dtype, {0}));
   return pieces.size() == 1 ? pieces[0].value : Assemble({count}, pieces);

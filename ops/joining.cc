@@ -20,7 +20,7 @@ Value EndToEnd(const Values& parts, int axis) {
   Sizes starts(parts[0].rank());
   for (const Value& part : parts) {
     pieces.push_back({.value = part, .starts = starts});
-    starts[axis] = starts[axis] + part.size(axis);
+    starts[axis] = Accumulated(starts[axis], part.size(axis));
   }
   Sizes shape = parts[0].shape();
   shape[axis] = starts[axis];
@@ -45,7 +45,7 @@ Values Cut(const Value& x, int axis, const Sizes& sizes) {
   Size start = 0;
   for (const Size size : sizes) {
     parts.push_back(Narrow(x, axis, start, size));
-    start = start + size;
+    start = Accumulated(start, size);
   }
   return parts;
 }
@@ -81,13 +81,14 @@ Values ExpandSplitV(Expansion& op) {
   const int axis = AxisFrom(op.input(2), x.rank());
   const Sizes asked = ElementsOfVector(op.input(1), PartCount(op), "the sizes");
   Size open = 0;
-  Size rest = x.size(axis);
+  Size taken = 0;
   Size valid = 1;
   for (const Size size : asked) {
     valid = And(valid, LessEqual(-1, size));
-    open = open + Less(size, 0);
-    rest = rest - Max(size, 0);
+    open = Accumulated(open, Less(size, 0));
+    taken = Accumulated(taken, Max(size, 0));
   }
+  const Size rest = x.size(axis) - taken;
   valid =
       And(valid, Select(Equal(open, 1), LessEqual(0, rest), And(Equal(open, 0), Equal(rest, 0))));
   op.builder().Require(valid, "cannot split axis {} of shape {} into parts of sizes {}",
@@ -112,7 +113,7 @@ Values ExpandConcatOffset(Expansion& op) {
                            "shapes {} and {} differ apart from axis {}",
                            {first, sizes, Size(axis)});
     }
-    corner[axis] = corner[axis] + sizes[axis];
+    corner[axis] = Accumulated(corner[axis], sizes[axis]);
   }
   return offsets;
 }

@@ -87,14 +87,21 @@ void PatchesGradient(Backprop& op) {
   op.Give(0, Reshape(Transpose(sums, {1, 0, 2}), shape));
 }
 
-// For each channel, the sum of those within the radius.
+// For each channel, the sum of those within the radius. A few terms fuse with what follows them,
+// and more are one reduction over overlapping windows.
 Value NearbySums(const Expansion& op, const Value& x) {
   constexpr std::int64_t kShortRadius = 32;
-  std::int64_t radius = op.attr<std::int64_t>("depth_radius");
+  const std::int64_t radius = op.attr<std::int64_t>("depth_radius");
   if (radius < 0) throw InvalidArgument("the radius must not be negative");
-  if (radius > kShortRadius) radius = op.builder().Known(Min(radius, x.size(3)));
-  const Value padded = Padded(x, 3, {{radius, radius}}, ZerosOf(x));
+  const Size reach = radius > kShortRadius ? Min(radius, x.size(3)) : Size(radius);
+  const Value padded = Padded(x, 3, {{reach, reach}}, ZerosOf(x));
   Value sums = Narrow(padded, 3, 0, x.size(3));
+  if (radius > kShortRadius) {
+    Value windows = sums;
+    windows.view.shape.push_back((2 * reach) + 1);
+    windows.view.strides.push_back(padded.view.strides.back());
+    return RemoveAxis(Reduce(ScalarOp::kAdd, windows, {4}), 4);
+  }
   for (std::int64_t i = 1; i <= 2 * radius; ++i) sums = sums + Narrow(padded, 3, i, x.size(3));
   return sums;
 }

@@ -34,7 +34,8 @@ Value AsRows(const Value& x, const Value& indices) {
 
 Values ExpandPartition(Expansion& op) {
   Builder& builder = op.builder();
-  const Value rows = AsRows(op.input(0), op.input(1));
+  // Otherwise each partition would make a dense copy of its own.
+  const Value rows = Dense(AsRows(op.input(0), op.input(1)));
   const std::int64_t count = std::ssize(op.node().outputs);
   if (count < 1) throw internal::InvalidArgument("there must be at least one partition");
   std::vector<Type> types;

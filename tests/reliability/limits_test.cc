@@ -88,6 +88,47 @@ TEST_CASE("A Session stays within its memory") {
   CHECK(unlimited.Run(ones, {{count, std::int64_t{1}}}).num_elements() == 1);
 }
 
+TEST_CASE("A tensor is cut into many parts of fed sizes, and joined again") {
+  constexpr int kParts = 60;
+  const Graph g;
+  const Output x = Placeholder(g, DType::kFloat32, {-1});
+  const Output sizes = Placeholder(g, DType::kInt32, {kParts});
+  const std::vector<Output> parts = SplitInto(x, sizes);
+  const Output joined = Concat({parts.begin(), parts.end()}, 0);
+  std::vector<int> lengths(kParts);
+  for (int i = 0; i < kParts; ++i) lengths[i] = i % 3;
+  lengths[40] = -1;
+  const Session session(g);
+  const Tensor values = session.Run(Range(Constant(g, 0.F), 62.F));
+  CHECK(session.Run(parts[40], {{x, values}, {sizes, lengths}}) == Tensor{39.F, 40.F, 41.F});
+  CHECK(session.Run(joined, {{x, values}, {sizes, lengths}}) == values);
+  lengths[40] = 2;
+  CheckFails([&] { session.Run(joined, {{x, values}, {sizes, lengths}}); }, {"cannot split"});
+}
+
+TEST_CASE("A large number in a node costs little, or is refused") {
+  constexpr int kMostOutputs = 16'384;
+  constexpr int kHuge = 1'000'000'000;
+  const Graph g;
+  const Output x = Placeholder(g, DType::kFloat32, {-1});
+  const std::vector<Output> parts = SplitInto(x, Placeholder(g, DType::kInt64, {kMostOutputs}));
+  CHECK(Concat({parts.begin(), parts.end()}, 0).shape().rank() == 1);
+  CheckFails([&] { Split(x, kMostOutputs + 1); }, {"num_split", "16384"});
+  CheckFails([&] { Einsum("i->" + std::string(100'000, 'i'), {x}); }, {"at most 32 axes"});
+
+  const Output pixel = Ones(g, DType::kFloat32, {1, 1, 1, 1});
+  const Output filters = Placeholder(g, DType::kFloat32, {9999, 9999, 1, 1});
+  const std::vector<int> shape = {1, 9999, 9999, 1};
+  CheckFails([&] { Conv2DTranspose(pixel, filters, shape, {.strides = {9999}}); }, {"4096"});
+
+  const Output deep = Placeholder(g, DType::kFloat32, {1, 1, 1, kHuge});
+  CHECK(LocalResponseNorm(deep, {.radius = kHuge}).shape() == deep.shape());
+  // Each of 99 ones is divided by the root of 1 + 99.
+  const Output damped =
+      LocalResponseNorm(Ones(g, DType::kFloat32, {1, 1, 2, 99}), {.radius = kHuge});
+  testing::CheckClose(Session(g).Run(damped), Tensor(std::vector(198, 0.1F), {1, 1, 2, 99}));
+}
+
 // A text graph whose node "y" calls f0. Each f calls twice the one that `next` gives, if any.
 Graph Calls(int count, const std::function<int(int)>& next) {
   const auto call = [](const std::string& name, int function, const std::string& input) {
