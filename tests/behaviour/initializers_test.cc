@@ -9,18 +9,14 @@
 
 #include "sluice/sluice.h"
 #include "sluice/tests/support/expectations.h"
+#include "sluice/tests/support/sessions.h"
 
 namespace sluice {
 namespace {
 
 using testing::CheckClose;
 using testing::CheckFails;
-
-Session Initialized(const Graph& graph, const SessionOptions& options = {}) {
-  Session session(graph, options);
-  session.Run(GlobalVariablesInitializer(graph));
-  return session;
-}
+using testing::Initialized;
 
 struct Statistics {
   explicit Statistics(const Tensor& tensor) {

@@ -9,18 +9,14 @@
 
 #include "sluice/sluice.h"
 #include "sluice/tests/support/expectations.h"
+#include "sluice/tests/support/sessions.h"
 
 namespace sluice {
 namespace {
 
 using testing::CheckClose;
 using testing::CheckFails;
-
-Session Initialized(const Graph& graph) {
-  Session session(graph);
-  session.Run(GlobalVariablesInitializer(graph));
-  return session;
-}
+using testing::Initialized;
 
 Output Slope(const Output& y, const Wrt& x) { return Gradients(y, {x})[0].value_or(Output()); }
 

@@ -6,18 +6,14 @@
 
 #include "sluice/sluice.h"
 #include "sluice/tests/support/expectations.h"
+#include "sluice/tests/support/sessions.h"
 
 namespace sluice {
 namespace {
 
 using testing::CheckFails;
+using testing::Initialized;
 using testing::Printed;
-
-Session Initialized(const Graph& graph) {
-  Session session(graph);
-  session.Run(GlobalVariablesInitializer(graph));
-  return session;
-}
 
 TEST_CASE("A variable has a value once its initializer has run") {
   const Graph g;

@@ -19,6 +19,7 @@ sluice_binary(
         "//:sluice",
         "//graph",
         "//tests/support",
+        "//tests/support:sessions",
         "//tools/cli:commands",
         "@deps//:abseil",
         "@deps//:catch2",

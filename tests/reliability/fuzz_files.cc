@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "sluice/tests/reliability/fuzz.h"
+#include "sluice/tests/support/sessions.h"
 #include "sluice/tools/cli/feed_value.h"
 
 namespace sluice::fuzz {
@@ -96,12 +97,6 @@ Trial DamagingFiles(const fs::path& folder, const std::function<void()>& read) {
   };
 }
 
-Session Initialized(const Graph& graph) {
-  Session session(graph, SmallSession());
-  session.Run(GlobalVariablesInitializer(graph));
-  return session;
-}
-
 }  // namespace
 
 Trial GraphTrial(const fs::path& /*folder*/) {
@@ -116,7 +111,8 @@ Trial GraphTrial(const fs::path& /*folder*/) {
 
 Trial CheckpointTrial(const fs::path& folder) {
   const Graph graph = Sample();
-  Saver(graph, {.write_meta = false}).Save(Initialized(graph), folder / "model", 1);
+  Saver(graph, {.write_meta = false})
+      .Save(testing::Initialized(graph, SmallSession()), folder / "model", 1);
   return DamagingFiles(folder,
                        [=] { Saver(graph).Restore(Session(graph, SmallSession()), folder); });
 }
@@ -124,7 +120,8 @@ Trial CheckpointTrial(const fs::path& folder) {
 Trial SavedModelTrial(const fs::path& folder) {
   const Graph graph = Sample();
   const SignatureDef signature = {{{"x", graph["x"]}}, {{"y", graph["y_1"]}, {"z", graph["y_2"]}}};
-  Saver(graph).Export(Initialized(graph), folder, {.signatures = {{"serving_default", signature}}});
+  Saver(graph).Export(testing::Initialized(graph, SmallSession()), folder,
+                      {.signatures = {{"serving_default", signature}}});
   return DamagingFiles(folder, [=] {
     Model(folder, {.session = SmallSession()}).Prepare()({SampleFeeds()[0].value}, ShortRun());
   });

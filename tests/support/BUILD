@@ -4,7 +4,10 @@ sluice_library(
     name = "support",
     testonly = True,
     srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    hdrs = glob(
+        ["*.h"],
+        exclude = ["sessions.h"],
+    ),
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//graph",
@@ -17,4 +20,12 @@ sluice_library(
     testonly = True,
     hdrs = ["scratch_folder.h"],
     visibility = ["//tests:__subpackages__"],
+)
+
+sluice_library(
+    name = "sessions",
+    testonly = True,
+    hdrs = ["sessions.h"],
+    visibility = ["//tests:__subpackages__"],
+    deps = ["//:sluice"],
 )
