@@ -39,15 +39,24 @@ class StringWriter {
   void Append(std::string_view piece) { bytes_.append(piece); }
   // The bytes so far, to append to directly.
   std::string& bytes() { return bytes_; }
-  // Ends the current string.
-  void Finish() { ends_.push_back(bytes_.size()); }
+  // Ends the current string. Throws once the strings have outgrown the run's memory limit.
+  void Finish() {
+    ends_.push_back(bytes_.size());
+    if (tensor_bytes() > next_check_) RequireRoom();
+  }
   std::int64_t count() const { return std::ssize(ends_); }
   // `shape` must have as many elements as there are strings.
   Tensor ToTensor(const Shape& shape) const;
 
  private:
+  std::size_t tensor_bytes() const {
+    return bytes_.size() + (ends_.size() * sizeof(std::string_view));
+  }
+  void RequireRoom();
+
   std::string bytes_;
   std::vector<std::size_t> ends_;
+  std::size_t next_check_ = std::size_t{16} << 20U;
 };
 
 // The result for each string of `x`, in a tensor of its shape.

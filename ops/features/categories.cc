@@ -46,46 +46,58 @@ Rows SparseRows(const Value& indices, const Value& values, const Value& shape) {
   return {values, SplitsOfRowIds(Reshape(Narrow(shape, 0, 0, 1), {}), Narrow(indices, 1, 0, 1))};
 }
 
-// Calls `visit(entries)` with one position in each input's values, for each combination in each
-// row. `in` starts with the values and splits of `count` inputs. Gives the splits of the results.
-template <typename Visit>
-std::vector<std::int64_t> Combine(HostInputs in, std::size_t count, const Visit& visit) {
-  constexpr std::int64_t kMostResults = std::int64_t{1} << 31U;
-  std::vector<Int64s> splits;
-  for (std::size_t i = 0; i < count; ++i) {
-    internal::CheckRowSplits(splits.emplace_back(in[(2 * i) + 1].values<std::int64_t>()),
-                             in[2 * i].num_elements());
-    if (splits[i].size() == splits[0].size()) continue;
-    throw InvalidArgument("the inputs must have the same number of rows, but have ",
-                          splits[0].size() - 1, " and ", splits[i].size() - 1);
+// The ways to take one entry from a row of each input.
+class Combinations {
+ public:
+  // `in` has the values and the splits of each input, and then one more tensor.
+  explicit Combinations(HostInputs in) {
+    constexpr std::int64_t kMostResults = std::int64_t{1} << 31U;
+    for (std::size_t i = 0; i + 1 < in.size(); i += 2) {
+      const Int64s splits = inputs_.emplace_back(in[i + 1].values<std::int64_t>());
+      internal::CheckRowSplits(splits, in[i].num_elements());
+      if (splits.size() == inputs_[0].size()) continue;
+      throw InvalidArgument("the inputs must have the same number of rows, but have ",
+                            inputs_[0].size() - 1, " and ", splits.size() - 1);
+    }
+    for (std::size_t row = 0; row + 1 < inputs_[0].size(); ++row) {
+      std::int64_t ways = 1;
+      for (const Int64s input : inputs_) ways = CheckedProduct(ways, input[row + 1] - input[row]);
+      splits_.push_back(CheckedSum(count(), ways));
+    }
+    if (count() > kMostResults) throw InvalidArgument("there are over 2^31 combinations");
   }
-  std::vector<std::int64_t> ends = {0};
-  for (std::size_t row = 0; row + 1 < splits[0].size(); ++row) {
-    std::int64_t ways = 1;
-    for (const Int64s input : splits) ways = CheckedProduct(ways, input[row + 1] - input[row]);
-    ends.push_back(CheckedSum(ends.back(), ways));
-  }
-  if (ends.back() > kMostResults) throw InvalidArgument("there are over 2^31 combinations");
 
-  std::vector<std::int64_t> entries(count);
-  for (std::size_t row = 0; row + 1 < ends.size(); ++row) {
-    for (std::size_t i = 0; i < count; ++i) entries[i] = splits[i][row];
-    for (std::int64_t way = ends[row]; way < ends[row + 1]; ++way) {
-      visit(entries);
-      for (std::size_t i = count; i-- > 0;) {
-        if (++entries[i] < splits[i][row + 1]) break;
-        entries[i] = splits[i][row];
+  std::int64_t count() const { return splits_.back(); }
+  const std::vector<std::int64_t>& splits() const { return splits_; }
+
+  // Calls `visit(entries)` for each, with one position in each input's values.
+  template <typename Visit>
+  void ForEach(const Visit& visit) const {
+    std::vector<std::int64_t> entries(inputs_.size());
+    for (std::size_t row = 0; row + 1 < splits_.size(); ++row) {
+      for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = inputs_[i][row];
+      for (std::int64_t way = splits_[row]; way < splits_[row + 1]; ++way) {
+        visit(entries);
+        for (std::size_t i = entries.size(); i-- > 0;) {
+          if (++entries[i] < inputs_[i][row + 1]) break;
+          entries[i] = inputs_[i][row];
+        }
       }
     }
   }
-  return ends;
-}
+
+ private:
+  // The splits of each input, and those of the combinations.
+  std::vector<Int64s> inputs_;
+  std::vector<std::int64_t> splits_ = {0};
+};
 
 // The last input is the separator.
 Tensors JoinCombinations(HostInputs in) {
   const auto separator = in.back().scalar<std::string_view>();
+  const Combinations all(in);
   StringWriter out;
-  const auto splits = Combine(in, in.size() / 2, [&](const std::vector<std::int64_t>& entries) {
+  all.ForEach([&](const std::vector<std::int64_t>& entries) {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const Tensor& values = in[2 * i];
       if (i > 0) out.Append(separator);
@@ -95,23 +107,25 @@ Tensors JoinCombinations(HostInputs in) {
     }
     out.Finish();
   });
-  return {out.ToTensor({out.count()}), splits};
+  return {out.ToTensor({out.count()}), all.splits()};
 }
 
 // The values are int64 hashes, and the last input is the number of buckets.
 Tensors HashCombinations(std::optional<std::uint64_t> seed, HostInputs in) {
   const auto buckets = in.back().scalar<std::int64_t>();
   const std::uint64_t modulus = buckets > 0 ? buckets : std::numeric_limits<std::int64_t>::max();
-  std::vector<std::int64_t> out;
-  const auto splits = Combine(in, in.size() / 2, [&](const std::vector<std::int64_t>& entries) {
+  const Combinations all(in);
+  const Fresh<std::int64_t> out({all.count()});
+  auto next = out.values.begin();
+  all.ForEach([&](const std::vector<std::int64_t>& entries) {
     std::optional<std::uint64_t> hash = seed;
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const std::uint64_t part = in[2 * i].values<std::int64_t>()[entries[i]];
       hash = hash ? internal::CombineFingerprints(*hash, part) : part;
     }
-    out.push_back(static_cast<std::int64_t>(hash.value_or(0) % modulus));
+    *next++ = static_cast<std::int64_t>(hash.value_or(0) % modulus);
   });
-  return {out, splits};
+  return {out.tensor, all.splits()};
 }
 
 // Gives the values and their splits. `last` is the separator, or the number of buckets.

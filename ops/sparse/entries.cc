@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -54,21 +55,23 @@ Tensors FindOffsets(bool must_rise, HostInputs in) {
   return {out.tensor};
 }
 
-std::vector<std::int64_t> SortedPositions(const Tensor& indices) {
-  std::vector<std::int64_t> order(indices.shape()[0]);
+Tensor SortedPositions(const Tensor& indices) {
+  const Fresh<std::int64_t> positions({indices.shape()[0]});
+  const std::span<std::int64_t> order = positions.values;
   std::iota(order.begin(), order.end(), 0);
   const auto is_before = [&](std::int64_t a, std::int64_t b) {
     return std::ranges::lexicographical_compare(RowOf(indices, a), RowOf(indices, b));
   };
   if (!std::ranges::is_sorted(order, is_before)) std::ranges::stable_sort(order, is_before);
-  return order;
+  return positions.tensor;
 }
 
 // Gives the position of the first row of each kind, and the kind of each row.
 Tensors FindDistinct(HostInputs in) {
   std::vector<std::int64_t> firsts;
   const Fresh<std::int64_t> kinds({in[0].shape()[0]});
-  for (const std::int64_t row : SortedPositions(in[0])) {
+  const Tensor order = SortedPositions(in[0]);
+  for (const std::int64_t row : order.values<std::int64_t>()) {
     if (firsts.empty() || !std::ranges::equal(RowOf(in[0], firsts.back()), RowOf(in[0], row))) {
       firsts.push_back(row);
     }

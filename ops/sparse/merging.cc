@@ -96,7 +96,11 @@ Value ByGroup(ScalarOp op, const Value& values, const Value& groups, Size count)
 Sparse Reduced(Expansion& op, ScalarOp combine) {
   Builder& builder = op.builder();
   const Sparse x = SparseAt(op, 0);
-  const int rank = static_cast<int>(builder.Known(x.rank()));
+  const std::int64_t axes = builder.Known(x.rank());
+  if (axes > Shape::kMaxRank) {
+    throw internal::InvalidArgument("it takes at most ", Shape::kMaxRank, " axes, not ", axes);
+  }
+  const int rank = static_cast<int>(axes);
   std::vector<bool> is_reduced(rank);
   for (const std::int64_t axis : builder.KnownElements(op.input(3)))
     is_reduced[CheckedAxis(axis, rank)] = true;

@@ -139,7 +139,8 @@ Tensors FillRows(HostInputs in) {
   const std::int64_t rank = in[0].shape()[1];
   const Fresh<bool> is_empty({in[1].scalar<std::int64_t>()});
   const std::int64_t rows = std::ssize(is_empty.values);
-  std::vector<std::int64_t> next(rows + 1);
+  Tensor cursors = Tensor::Zeros(DType::kInt64, {rows + 1});
+  const std::span<std::int64_t> next = cursors.mutable_values<std::int64_t>();
   for (std::int64_t i = 0; i < count; ++i) {
     const std::int64_t row = indices[i * rank];
     if (row < 0 || row >= rows) throw InvalidArgument("row ", row, " is not in [0, ", rows, ")");

@@ -111,7 +111,8 @@ Tensors JoinGroups(std::string_view separator, HostInputs in) {
   const auto count = in[2].scalar<std::int64_t>();
   // Each piece is written with a separator after it, and the last one is then left out. As in
   // TensorFlow, empty pieces at the start of a group get none.
-  std::vector<std::int64_t> next(count + 1);
+  Tensor cursors = Tensor::Zeros(DType::kInt64, {CheckedSum(count, 1)});
+  const std::span<std::int64_t> next = cursors.mutable_values<std::int64_t>();
   for (std::size_t i = 0; i < strings.size(); ++i) {
     if (groups[i] < 0 || groups[i] >= count) {
       throw InvalidArgument("segment id ", groups[i], " is not in [0, ", count, ")");

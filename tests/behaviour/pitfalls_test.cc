@@ -5,6 +5,7 @@
 #include <cfenv>
 #include <chrono>
 #include <cmath>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -50,6 +51,24 @@ TEST_CASE("A read sees the writes that it depends on, and no others") {
     session.Run({add, v.AssignAdd(10), v.AssignSub(100)});
     CHECK(session.Run(v) == Tensor(-88));
   }
+}
+
+TEST_CASE("Small inputs that ask for huge results fail before memory is spent on them") {
+  const Graph g;
+  const Output count = Placeholder(g, DType::kInt64, {});
+  const Output row = Reshape(Range(0, count), {1, -1});
+  const Session session(g, {.memory_limit = 1 << 20});
+  const auto fails = [&](const Output& y, std::int64_t size, const char* why = "a limit of") {
+    CheckFails([&] { session.Run(y, {{count, size}}); }, {why});
+  };
+  const Output words = Constant(g, {"a"});
+  fails(AddOp("UnsortedSegmentJoin", {words, Constant(g, {0}), count}).output(), 1LL << 40);
+  fails(FeatureCross({row, row, row}, {.buckets = 10}), 1290);
+  fails(FeatureCross({row, row, row}), 1290);
+
+  const SparseTensor wide = {Fill(Stack({0, count}), std::int64_t{0}), Constant(g, Tensor()),
+                             Fill(Stack({count}), std::int64_t{1})};
+  fails(SparseReduceSum(wide, {.axes = 0}), 33, "at most 32 axes");
 }
 
 TEST_CASE("A variable shares memory with neither results nor feeds") {
