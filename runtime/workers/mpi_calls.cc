@@ -75,6 +75,8 @@ std::pair<int, int> Join() {
 void Leave() { MPI_Finalize(); }
 
 std::optional<bool> AllHave(std::uint64_t value, const std::function<bool()>& gives_up) {
+  constexpr std::chrono::nanoseconds kInStep = std::chrono::milliseconds(10);
+  constexpr std::chrono::nanoseconds kLongestSleep = std::chrono::milliseconds(5);
   // A request that is given up on may still write here.
   static std::array<std::uint64_t, 2> extremes;
   extremes = {value, ~value};
@@ -83,9 +85,11 @@ std::optional<bool> AllHave(std::uint64_t value, const std::function<bool()>& gi
   const auto start = std::chrono::steady_clock::now();
   for (int is_done = 0; MPI_Test(&request, &is_done, MPI_STATUS_IGNORE), is_done == 0;) {
     if (gives_up()) return std::nullopt;
-    // Another worker may be saving or reading data, for a long time.
-    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(
-        (std::chrono::steady_clock::now() - start) / 50, std::chrono::milliseconds(5)));
+    // Workers that are in step come soon, and MPI_Test yields the core meanwhile. Even the shortest
+    // sleep would delay them, and interrupt the thread that computes. One that is later may be
+    // saving or reading data, for a long time.
+    const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
+    if (waited > kInStep) std::this_thread::sleep_for(std::min(waited / 50, kLongestSleep));
   }
   return extremes[0] == ~extremes[1];
 }
