@@ -1,8 +1,9 @@
 // Trains a small convolutional net on handwritten digits, saves it, and runs the saved one.
 //
-//   digits [FOLDER]    FOLDER gets the checkpoint, curves for TensorBoard, and graph.html, a
-//   drawing
-//                      of the net. By default it is a temporary one.
+//   digits [FOLDER]
+//
+// FOLDER gets the checkpoint, curves for TensorBoard, and graph.html, a drawing of the net. By
+// default it is a temporary one.
 #include <sluice/sluice.h>
 
 #include <cstdint>
