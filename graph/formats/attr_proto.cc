@@ -199,6 +199,7 @@ void EncodeShape(const Shape& shape, TensorShapeProto& message) {
 
 Tensor DecodeTensor(const TensorProto& message, SizeLimit& limit) {
   const auto dtype = static_cast<DType>(message.dtype());
+  if (!kTensorTypes.contains(dtype)) ThrowNoTensorType(dtype);
   const Shape shape = DecodeShape(message.tensor_shape());
   limit.Spend(shape.num_elements(), SizeOf(dtype));
   Tensor tensor = Tensor::Uninitialized(dtype, shape);

@@ -24,6 +24,7 @@
 #include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
 #include "sluice/graph/message.h"
+#include "sluice/graph/visit_dtype.h"
 
 namespace sluice::internal {
 namespace {
@@ -146,6 +147,7 @@ class Bundle final : public TensorFiles {
  private:
   // The entry is checked before memory is allocated for it.
   const BundleEntryProto& Entry(const std::string& key, DType dtype, const Shape& shape) const {
+    if (!kTensorTypes.contains(dtype)) ThrowNoTensorType(dtype);
     const auto found = entries_.find(key);
     if (found == entries_.end()) throw Damaged("a slice is missing");
     const BundleEntryProto& entry = found->second;

@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <complex>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -40,8 +41,9 @@ TEST_CASE("the first version's files still load, and give what TensorFlow comput
                       0.212716F);
 }
 
-// LevelDB itself compresses the copy.
-void CopyWithSnappy(const std::string& from, const std::string& to) {
+// LevelDB itself compresses the copy. `edit` may change the entry of each tensor.
+void CopyWithSnappy(const std::string& from, const std::string& to,
+                    const std::function<void(std::string&)>& edit = nullptr) {
   const leveldb::Options options;
   leveldb::RandomAccessFile* input = nullptr;
   leveldb::WritableFile* output = nullptr;
@@ -55,8 +57,11 @@ void CopyWithSnappy(const std::string& from, const std::string& to) {
 
   leveldb::TableBuilder builder(options, output);
   const std::unique_ptr<leveldb::Iterator> entry(table->NewIterator({}));
-  for (entry->SeekToFirst(); entry->Valid(); entry->Next())
-    builder.Add(entry->key(), entry->value());
+  for (entry->SeekToFirst(); entry->Valid(); entry->Next()) {
+    std::string value = entry->value().ToString();
+    if (edit && !entry->key().empty()) edit(value);
+    builder.Add(entry->key(), value);
+  }
   REQUIRE(builder.Finish().ok());
 }
 
@@ -71,6 +76,19 @@ TEST_CASE("an index may be compressed, as early TensorFlow's were") {
 
   const Checkpoint checkpoint(folder / "model");
   for (const auto& [name, tensor] : tensors) CHECK(checkpoint.Read(name) == tensor);
+}
+
+TEST_CASE("a variant in a checkpoint is listed, but not read") {
+  const testing::ScratchFolder folder;
+  SaveCheckpoint({{"list", 1.0}}, folder / "model");
+  fs::rename(folder / "model.index", folder / "plain");
+  // An entry starts with the tag of its dtype, and then the dtype.
+  CopyWithSnappy(folder / "plain", folder / "model.index",
+                 [](std::string& entry) { entry[1] = static_cast<char>(DType::kVariant); });
+
+  const Checkpoint checkpoint(folder / "model");
+  CHECK(checkpoint.entries().at(0).dtype == DType::kVariant);
+  testing::CheckFails([&] { checkpoint.Read("list"); }, {"'list'", "no tensors of type variant"});
 }
 
 }  // namespace
