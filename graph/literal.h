@@ -1,14 +1,10 @@
 #ifndef SLUICE_GRAPH_LITERAL_H_
 #define SLUICE_GRAPH_LITERAL_H_
 
-#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <initializer_list>
-#include <span>
 #include <string_view>
-#include <type_traits>
-#include <variant>
 
 #include "sluice/graph/dtype.h"
 
@@ -23,30 +19,39 @@ concept ScalarLiteral = Element<T> || (std::convertible_to<const T&, std::string
 // refers to the expression it was written in, and must not outlive it.
 class Literal {
  public:
-  // A number is held in the widest type of its kind.
-  using Number = std::complex<long double>;
-  using List = std::span<const Literal>;
-  using Content = std::variant<Number, std::string_view, List>;
-
   template <ScalarLiteral T>
   Literal(const T& value) : dtype_(Element<T> ? kDTypeOf<T> : DType::kString) {
     if constexpr (std::convertible_to<const T&, std::string_view>) {
-      content_ = std::string_view(value);
+      text_ = value;
+    } else if constexpr (kComplexes.contains(kDTypeOf<T>)) {
+      real_ = value.real();
+      imag_ = value.imag();
     } else if constexpr (kHalves.contains(kDTypeOf<T>)) {
-      content_ = Number(static_cast<float>(value));
+      real_ = static_cast<float>(value);
     } else {
-      content_ = Number(value);
+      real_ = value;
     }
   }
-  Literal(std::initializer_list<Literal> list) : content_(List(list.begin(), list.size())) {}
+  Literal(std::initializer_list<Literal> list) : first_(std::data(list)), size_(list.size()) {}
 
   // A scalar's dtype; kUnknown for a list.
   DType dtype() const { return dtype_; }
-  const Content& content() const { return content_; }
+  // A number's parts, in a type that holds those of every dtype exactly.
+  long double real() const { return real_; }
+  long double imag() const { return imag_; }
+  // A string's bytes.
+  std::string_view text() const { return text_; }
+  // A list's items.
+  const Literal* begin() const { return first_; }
+  const Literal* end() const { return first_ + size_; }
 
  private:
   DType dtype_ = DType::kUnknown;
-  Content content_;
+  long double real_ = 0;
+  long double imag_ = 0;
+  std::string_view text_;
+  const Literal* first_ = nullptr;
+  std::size_t size_ = 0;
 };
 
 }  // namespace sluice

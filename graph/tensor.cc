@@ -79,7 +79,7 @@ const Opaque& Tensor::opaque() const {
 
 Tensor Tensor::Clone() const {
   if (space_ != nullptr) return ToHost();
-  if (ragged_rank_ > 0) return FromRowSplits(row_values().Clone(), row_splits().Clone());
+  if (ragged_rank_ > 0) return FromValidSplits(row_values().Clone(), row_splits().Clone());
   if (dtype_ == DType::kVariant) return Holding(opaque().shared_from_this());
   if (dtype_ != DType::kString) {
     Tensor clone = Allocate(dtype_, shape_, 0);
@@ -107,7 +107,7 @@ Tensor Tensor::Clone() const {
 }
 
 Tensor Tensor::Owned() const {
-  if (ragged_rank_ > 0) return FromRowSplits(row_values().Owned(), row_splits().Owned());
+  if (ragged_rank_ > 0) return FromValidSplits(row_values().Owned(), row_splits().Owned());
   return owner_ && dtype_ != DType::kString && space_ == nullptr ? *this : Clone();
 }
 

@@ -48,7 +48,7 @@ class Tensor {
   // rows differ in length or strings are mixed with numbers.
   template <ScalarLiteral T>
   Tensor(const T& scalar) : Tensor(FromLiteral(scalar)) {}
-  Tensor(std::initializer_list<Literal> list) : Tensor(FromLiteral(list)) {}
+  Tensor(std::initializer_list<Literal> list);
 
   // A copy of `values`: a vector, or a tensor of `shape`, which must have as many elements.
   template <Element T>
@@ -60,7 +60,8 @@ class Tensor {
       *this = Borrow(std::span(values), shape).Clone();
     } else {
       const Tensor flat = Uninitialized(kDTypeOf<T>, {static_cast<std::int64_t>(values.size())});
-      std::copy(values.begin(), values.end(), static_cast<Stored<T>*>(flat.data_));
+      auto* next = static_cast<Stored<T>*>(flat.data_);
+      for (const T& value : values) *next++ = value;
       *this = flat.Reshaped(shape).Clone();
     }
   }
@@ -110,6 +111,10 @@ class Tensor {
   const Tensor& row_splits() const;
   // The dense tensor under all the ragged axes, which for a dense tensor is itself.
   const Tensor& flat_values() const;
+  // This tensor's rows over other row_values(), or other flat_values(), of any dtype. The splits
+  // are shared and not read. Throws if this is dense, or `values` has another number of entries.
+  Tensor WithRowValues(const Tensor& values) const;
+  Tensor WithFlatValues(const Tensor& values) const;
 
   // The values, valid while this tensor or a copy lives. Throws unless T matches the dtype.
   template <Element T>
@@ -182,6 +187,9 @@ class Tensor {
   static Tensor FromLiteral(const Literal& literal, int ragged_rank = 0);
   // Leaves `extra_bytes` of room after the elements.
   static Tensor Allocate(DType dtype, const Shape& shape, std::size_t extra_bytes);
+
+  // As FromRowSplits(), for int64 splits in host memory that are known to fit.
+  static Tensor FromValidSplits(const Tensor& values, const Tensor& splits);
 
   const Rows& rows() const;
   void* MutableRows();

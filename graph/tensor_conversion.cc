@@ -1,10 +1,10 @@
 // Tensors from literals, and from tensors of another dtype.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
 #include <limits>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 #include "sluice/graph/message.h"
@@ -24,11 +24,11 @@ T Convert(const Literal& scalar) {
     throw InvalidArgument("cannot convert ", scalar.dtype(), " to ", kDTypeOf<T>);
   }
   if constexpr (Is<T>(DType::kString)) {
-    return std::get<std::string_view>(scalar.content());
+    return scalar.text();
   } else if constexpr (Is<T>(kComplexes)) {
-    return T(std::get<Literal::Number>(scalar.content()));
+    return T(std::complex(scalar.real(), scalar.imag()));
   } else {
-    const auto number = std::get<Literal::Number>(scalar.content());
+    const auto number = std::complex(scalar.real(), scalar.imag());
     const long double real = number.real();
     if (number.imag() != 0) throw InvalidArgument(number, " is not a value of type ", kDTypeOf<T>);
     if constexpr (Is<T>(kHalves)) {
@@ -68,12 +68,12 @@ Tensor Tensor::FromLiteral(const Literal& literal, int ragged_rank) {
     std::vector<std::int64_t> ends = {0};
     const bool is_ragged = !dims.empty() && std::ssize(splits) != ragged_rank;
     for (const Literal* item : level) {
-      const auto* list = std::get_if<Literal::List>(&item->content());
-      if (list == nullptr || (!is_ragged && ends.size() > 1 && std::ssize(*list) != ends[1])) {
+      const std::int64_t length = item->end() - item->begin();
+      if (!is_list(item) || (!is_ragged && ends.size() > 1 && length != ends[1])) {
         throw InvalidArgument("the rows of a tensor must all have the same ",
-                              list == nullptr ? "depth" : "length, unless it is Tensor::Ragged");
+                              is_list(item) ? "length, unless it is Tensor::Ragged" : "depth");
       }
-      for (const Literal& element : *list) inner.push_back(&element);
+      for (const Literal& element : *item) inner.push_back(&element);
       ends.push_back(std::ssize(inner));
     }
     if (is_ragged) {
@@ -104,6 +104,8 @@ Tensor Tensor::FromLiteral(const Literal& literal, int ragged_rank) {
   return tensor;
 }
 
+Tensor::Tensor(std::initializer_list<Literal> list) : Tensor(FromLiteral(list)) {}
+
 Tensor Tensor::Ragged(std::initializer_list<Literal> rows, int ragged_rank) {
   if (ragged_rank < -1 || ragged_rank >= Shape::kMaxRank) {
     throw InvalidArgument("a tensor cannot have ", ragged_rank, " ragged axes");
@@ -114,7 +116,7 @@ Tensor Tensor::Ragged(std::initializer_list<Literal> rows, int ragged_rank) {
 Tensor Tensor::ConvertedTo(DType dtype) const {
   if (space_ != nullptr) return ToHost().ConvertedTo(dtype);
   if (dtype == dtype_) return *this;
-  if (ragged_rank_ > 0) return FromRowSplits(row_values().ConvertedTo(dtype), row_splits());
+  if (ragged_rank_ > 0) return WithRowValues(row_values().ConvertedTo(dtype));
   using Reader = Literal (*)(const void*, std::int64_t);
   const Reader read = VisitDType(dtype_, []<typename T>() -> Reader {
     return [](const void* data, std::int64_t i) { return Literal(static_cast<const T*>(data)[i]); };

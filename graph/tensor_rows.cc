@@ -25,9 +25,13 @@ Tensor Tensor::FromRowSplits(const Tensor& values, const Tensor& splits) {
     throw InvalidArgument("row splits must be a vector of integers, not ", splits.dtype(),
                           " of shape ", splits.shape());
   }
-  auto rows = std::make_shared<Rows>(Rows{values.ToHost(), splits.ConvertedTo(DType::kInt64)});
-  internal::CheckRowSplits(rows->splits.values<std::int64_t>(), values.shape()[0]);
+  const Tensor wide = splits.ConvertedTo(DType::kInt64);
+  internal::CheckRowSplits(wide.values<std::int64_t>(), values.shape()[0]);
+  return FromValidSplits(values, wide);
+}
 
+Tensor Tensor::FromValidSplits(const Tensor& values, const Tensor& splits) {
+  auto rows = std::make_shared<Rows>(Rows{values.ToHost(), splits});
   std::vector<std::int64_t> dims = {splits.num_elements() - 1, Shape::kOpen};
   dims.insert(dims.end(), values.shape().dims().begin() + 1, values.shape().dims().end());
   Tensor tensor = rows->values;
@@ -47,6 +51,19 @@ const Tensor& Tensor::row_splits() const { return rows().splits; }
 
 const Tensor& Tensor::flat_values() const {
   return ragged_rank_ == 0 ? *this : row_values().flat_values();
+}
+
+Tensor Tensor::WithRowValues(const Tensor& values) const {
+  const std::int64_t count = row_values().shape()[0];
+  if (values.shape().rank() < 1 || values.shape()[0] != count) {
+    throw InvalidArgument("the rows have ", count, " entries, but the new values have shape ",
+                          values.shape());
+  }
+  return FromValidSplits(values, row_splits());
+}
+
+Tensor Tensor::WithFlatValues(const Tensor& values) const {
+  return WithRowValues(ragged_rank_ > 1 ? row_values().WithFlatValues(values) : values);
 }
 
 void* Tensor::MutableRows() {

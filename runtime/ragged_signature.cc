@@ -27,11 +27,13 @@ int FeedBehind(Edge edge, const std::vector<Edge>& feeds) {
 
 RaggedSignature::RaggedSignature(std::vector<Edge>& feeds, std::vector<Edge>& fetches)
     : feeds_(std::exchange(feeds, {})) {
-  for (const Edge& feed : feeds_) {
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    const Edge& feed = feeds_[i];
     const int ragged_rank = feed.type().ragged_rank;
     is_dense_ &= ragged_rank == 0;
     feeds.push_back(ragged_rank == 0 ? feed : Edge{feed.node, 1});
     for (int axis = 0; axis < ragged_rank; ++axis) feeds.push_back({feed.node, axis + 2});
+    for (int axis = 0; axis <= ragged_rank; ++axis) fed_parts_.push_back({i, axis});
   }
   for (const Edge& fetch : std::exchange(fetches, {})) {
     const int ragged_rank = fetch.type().ragged_rank;
@@ -67,7 +69,16 @@ std::vector<Tensor> RaggedSignature::TakeApart(std::span<const Tensor> feeds) co
   return parts;
 }
 
-std::vector<Tensor> RaggedSignature::PutTogether(std::span<const Tensor> fed,
+Tensor RaggedSignature::Cut(const Tensor& values, Part splits, std::span<const Tensor> feeds) {
+  const Tensor* level = &feeds[splits.feed];
+  if (splits.axis == 0) return Tensor::FromRowSplits(values, level->flat_values().Owned());
+  for (int axis = 1; axis < splits.axis; ++axis) level = &level->row_values();
+  return level->row_splits().is_borrowed()
+             ? Tensor::FromRowSplits(values, level->row_splits().Clone())
+             : level->WithRowValues(values);
+}
+
+std::vector<Tensor> RaggedSignature::PutTogether(std::span<const Tensor> feeds,
                                                  std::vector<Tensor> fetched) const {
   std::vector<Tensor> results;
   results.reserve(fed_splits_.size());
@@ -75,7 +86,8 @@ std::vector<Tensor> RaggedSignature::PutTogether(std::span<const Tensor> fed,
   for (const std::vector<int>& sources : fed_splits_) {
     Tensor& result = results.emplace_back(std::move(*next++));
     for (const int source : sources) {
-      result = Tensor::FromRowSplits(result, source == kFetched ? *next++ : fed[source].Owned());
+      result = source == kFetched ? Tensor::FromRowSplits(result, *next++)
+                                  : Cut(result, fed_parts_[source], feeds);
     }
   }
   return results;

@@ -178,7 +178,7 @@ std::vector<Tensor> Call::Run(std::span<const Tensor> feeds, const RunOptions* o
   } else {
     const std::vector<Tensor> parts = ragged_.TakeApart(feeds);
     Lease(*this)->Run(parts, results, options);
-    results = ragged_.PutTogether(parts, std::move(results));
+    results = ragged_.PutTogether(feeds, std::move(results));
   }
   for (const int gap : gaps_) results.emplace(results.begin() + gap);
   return results;

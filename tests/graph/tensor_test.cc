@@ -81,6 +81,30 @@ TEST_CASE("Writing to a tensor changes no other") {
   CHECK(std::vector{borrowed, copy, shared} == std::vector<Tensor>{{8, 2}, {9, 2}, {1, 2}});
 }
 
+TEST_CASE("Other values go under a ragged tensor's rows") {
+  const Tensor rows = Tensor::Ragged({{{1, 2}, {}}, {{3}}});
+  const Tensor words = rows.WithFlatValues({"a", "b", "c"});
+  CHECK(words == Tensor::Ragged({{{"a", "b"}, {}}, {{"c"}}}));
+  CHECK(words.row_splits().data() == rows.row_splits().data());
+  CHECK(rows.WithRowValues({4, 5, 6}) == Tensor::Ragged({{4, 5}, {6}}));
+  CheckFails([&] { rows.WithFlatValues({1, 2}); }, {"3 entries", "(2)"});
+  CheckFails([] { Tensor({1, 2}).WithFlatValues({3, 4}); }, {"not ragged"});
+}
+
+TEST_CASE("A result shares the splits of its feed, unless they are borrowed") {
+  const Graph graph;
+  const Output x = RaggedPlaceholder(graph, DType::kInt32);
+  const Output y = x + 1;
+  const Session session(graph);
+  const std::vector<std::int64_t> splits = {0, 2, 3};
+  const Tensor borrowed = Tensor::Borrow(std::span(splits), {3});
+  for (const Tensor& fed : {borrowed, borrowed.Clone()}) {
+    const Tensor result = session.Run(y, {{x, Tensor::FromRowSplits({1, 2, 3}, fed)}});
+    CHECK(result == Tensor::Ragged({{2, 3}, {4}}));
+    CHECK((result.row_splits().data() == fed.data()) == !fed.is_borrowed());
+  }
+}
+
 TEST_CASE("A tensor owns its strings") {
   std::vector<std::string> words = {"longer than the inline buffer", std::string("a\0b", 3)};
   const std::vector<std::string> before = words;
