@@ -33,11 +33,7 @@ using Attr =
                  std::vector<DType>, std::vector<Shape>, std::vector<FunctionName>, OpaqueAttr>;
 
 // The functions that `attr` names.
-inline std::span<const FunctionName> FunctionsIn(const Attr& attr) {
-  if (const auto* one = std::get_if<FunctionName>(&attr)) return {one, 1};
-  if (const auto* list = std::get_if<std::vector<FunctionName>>(&attr)) return *list;
-  return {};
-}
+std::span<const FunctionName> FunctionsIn(const Attr& attr);
 
 // A node's attributes, by name.
 using Attrs = std::vector<std::pair<std::string, Attr>>;

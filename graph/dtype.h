@@ -1,7 +1,6 @@
 #ifndef SLUICE_GRAPH_DTYPE_H_
 #define SLUICE_GRAPH_DTYPE_H_
 
-#include <complex>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -83,6 +82,14 @@ DType DTypeNamed(std::string_view name);
 // The bytes that one element takes. Throws unless `dtype` is in kTensorTypes.
 std::size_t SizeOf(DType dtype);
 
+// Whether T is std::complex<Part>. It is told by its members, because <complex> is slow to compile.
+template <typename T, typename Part>
+concept ComplexOf = requires(T& number, Part part) {
+  requires std::same_as<typename T::value_type, Part>;
+  number.real(part);
+  number.imag(part);
+} && sizeof(T) == 2 * sizeof(Part);
+
 // The dtype of the C++ type T, or kUnknown. Any integer type maps by its size and sign.
 template <typename T>
 inline constexpr DType kDTypeOf = DType::kUnknown;
@@ -102,10 +109,10 @@ template <>
 inline constexpr DType kDTypeOf<float> = DType::kFloat32;
 template <>
 inline constexpr DType kDTypeOf<double> = DType::kFloat64;
-template <>
-inline constexpr DType kDTypeOf<std::complex<float>> = DType::kComplex64;
-template <>
-inline constexpr DType kDTypeOf<std::complex<double>> = DType::kComplex128;
+template <ComplexOf<float> T>
+inline constexpr DType kDTypeOf<T> = DType::kComplex64;
+template <ComplexOf<double> T>
+inline constexpr DType kDTypeOf<T> = DType::kComplex128;
 template <>
 inline constexpr DType kDTypeOf<std::string> = DType::kString;
 template <>

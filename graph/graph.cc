@@ -33,6 +33,10 @@ Scope Enter(const Graph& graph, const std::function<void(Scopes&)>& change) {
 
 }  // namespace
 
+Scope::Scope(std::function<void()> leave) : leave_(std::move(leave)) {}
+
+Scope::~Scope() { leave_(); }
+
 Graph::Graph() : state_(std::make_shared<internal::GraphState>()) {}
 
 Operation Graph::AddNode(NodeSpec spec, std::source_location location) const {

@@ -31,10 +31,10 @@ struct NodeSpec;
 // Undoes a scope of a Graph when it is destroyed.
 class [[nodiscard]] Scope {
  public:
-  explicit Scope(std::function<void()> leave) : leave_(std::move(leave)) {}
+  explicit Scope(std::function<void()> leave);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
-  ~Scope() { leave_(); }
+  ~Scope();
 
  private:
   std::function<void()> leave_;

@@ -4,6 +4,7 @@
 #include <array>
 #include <ostream>
 #include <ranges>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -33,6 +34,12 @@ bool IsEmptyList(const Attr& attr) {
 }
 
 }  // namespace
+
+std::span<const FunctionName> FunctionsIn(const Attr& attr) {
+  if (const auto* one = std::get_if<FunctionName>(&attr)) return {one, 1};
+  if (const auto* list = std::get_if<std::vector<FunctionName>>(&attr)) return *list;
+  return {};
+}
 
 const TensorType& Edge::type() const {
   static const TensorType unknown;

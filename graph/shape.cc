@@ -27,6 +27,11 @@ Shape::Shape(std::span<const std::int64_t> dims) : rank_(static_cast<int>(dims.s
   }
 }
 
+Shape::Shape(std::initializer_list<std::int64_t> dims)
+    : Shape(std::span(dims.begin(), dims.size())) {}
+
+Shape::Shape(const std::vector<std::int64_t>& dims) : Shape(std::span(dims)) {}
+
 Shape Shape::Unknown() {
   Shape shape;
   shape.rank_ = -1;
@@ -58,6 +63,10 @@ bool Shape::IsCompatibleWith(const Shape& other) const {
     return a == b || a == kOpen || b == kOpen;
   };
   return !has_rank() || !other.has_rank() || std::ranges::equal(dims(), other.dims(), agree);
+}
+
+bool operator==(const Shape& a, const Shape& b) {
+  return a.rank_ == b.rank_ && std::ranges::equal(a.dims(), b.dims());
 }
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) {

@@ -1,7 +1,6 @@
 #ifndef SLUICE_GRAPH_SHAPE_H_
 #define SLUICE_GRAPH_SHAPE_H_
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -21,8 +20,8 @@ class Shape {
 
   Shape() = default;
   // Throws for a size below -1, or more than kMaxRank dimensions.
-  Shape(std::initializer_list<std::int64_t> dims) : Shape(std::span(dims.begin(), dims.size())) {}
-  Shape(const std::vector<std::int64_t>& dims) : Shape(std::span(dims)) {}
+  Shape(std::initializer_list<std::int64_t> dims);
+  Shape(const std::vector<std::int64_t>& dims);
   explicit Shape(std::span<const std::int64_t> dims);
 
   // Any shape, of any rank.
@@ -33,8 +32,8 @@ class Shape {
   int rank() const { return rank_; }
   // Empty if the rank is unknown.
   std::span<const std::int64_t> dims() const {
-    if (rank_ > kInlineRank) return many_;
-    return {few_.data(), static_cast<std::size_t>(std::max(rank_, 0))};
+    if (rank_ > kInlineRank) return {many_.data(), many_.size()};
+    return {few_.data(), static_cast<std::size_t>(has_rank() ? rank_ : 0)};
   }
   // The size of `axis`, which counts from the end if negative. Throws if there is no such axis.
   std::int64_t operator[](int axis) const;
@@ -45,9 +44,7 @@ class Shape {
   // Whether one tensor could have both shapes.
   bool IsCompatibleWith(const Shape& other) const;
 
-  friend bool operator==(const Shape& a, const Shape& b) {
-    return a.rank_ == b.rank_ && std::ranges::equal(a.dims(), b.dims());
-  }
+  friend bool operator==(const Shape& a, const Shape& b);
 
  private:
   static constexpr int kInlineRank = 5;

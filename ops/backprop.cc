@@ -1,5 +1,7 @@
 #include "sluice/ops/backprop.h"
 
+#include <utility>
+
 #include "sluice/graph/message.h"
 #include "sluice/ops/filling.h"
 #include "sluice/ops/operand.h"
@@ -16,6 +18,18 @@ Output Densify(const Gradient& gradient, const Output& of) {
       AddOp("UnsortedSegmentSum", {gradient.values, *gradient.rows, shape[0]}).output();
   return Reshape(sums, shape);
 }
+
+Backprop::Backprop(Operation operation, std::vector<std::optional<Gradient>> arriving,
+                   std::vector<bool> wanted)
+    : operation_(std::move(operation)),
+      arriving_(std::move(arriving)),
+      wanted_(std::move(wanted)),
+      given_(wanted_.size()) {}
+
+int Backprop::input_count() const { return static_cast<int>(wanted_.size()); }
+const std::optional<Gradient>& Backprop::arriving(int output) const { return arriving_.at(output); }
+bool Backprop::wants(int input) const { return wanted_.at(input); }
+void Backprop::Give(int input, const Output& gradient) { Give(input, Gradient{gradient}); }
 
 Output Backprop::input(int index) const {
   const Edge& edge = operation_.node().inputs.at(index);

@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sluice/graph/graph.h"
@@ -33,14 +32,10 @@ Output Densify(const Gradient& gradient, const Output& of);
 class Backprop {
  public:
   Backprop(Operation operation, std::vector<std::optional<Gradient>> arriving,
-           std::vector<bool> wanted)
-      : operation_(std::move(operation)),
-        arriving_(std::move(arriving)),
-        wanted_(std::move(wanted)),
-        given_(wanted_.size()) {}
+           std::vector<bool> wanted);
 
   const Operation& operation() const { return operation_; }
-  int input_count() const { return static_cast<int>(wanted_.size()); }
+  int input_count() const;
   int output_count() const { return static_cast<int>(arriving_.size()); }
   Output input(int index) const;
   Output output(int index = 0) const { return operation_.output(index); }
@@ -52,13 +47,13 @@ class Backprop {
   // The gradient of an output: dense, and zeros if it has none.
   Output gradient(int output = 0);
   // The same as it arrived, which may be sparse or missing.
-  const std::optional<Gradient>& arriving(int output = 0) const { return arriving_.at(output); }
+  const std::optional<Gradient>& arriving(int output = 0) const;
 
   // Whether anything needs the gradient of an input. Skipping the others keeps the graph small.
-  bool wants(int input) const { return wanted_.at(input); }
+  bool wants(int input) const;
 
   // An input that is given nothing has a gradient of zero. Throws for a wrong dtype or shape.
-  void Give(int input, const Output& gradient) { Give(input, Gradient{gradient}); }
+  void Give(int input, const Output& gradient);
   void Give(int input, const Gradient& gradient);
 
   const std::vector<std::optional<Gradient>>& given() const { return given_; }

@@ -214,7 +214,8 @@ Output AddConvolution(std::string_view op, int spatial_axes, const std::vector<O
 
 }  // namespace
 
-Padding Padding::Explicit(std::int64_t top, std::int64_t bottom, std::int64_t left, std::int64_t right) {
+Padding Padding::Explicit(std::int64_t top, std::int64_t bottom, std::int64_t left,
+                          std::int64_t right) {
   Padding padding;
   padding.amounts_ = {top, bottom, left, right};
   return padding;

@@ -23,11 +23,7 @@ class Padding {
   Padding(Rule rule = kValid) : rule_(rule) {}
   // By these amounts. Conv2D(), DepthwiseConv2D() and MaxPool() take this.
   static Padding Explicit(std::int64_t top, std::int64_t bottom, std::int64_t left,
-                          std::int64_t right) {
-    Padding padding;
-    padding.amounts_ = {top, bottom, left, right};
-    return padding;
-  }
+                          std::int64_t right);
 
   Rule rule() const { return rule_; }
   // Empty unless the padding is explicit.

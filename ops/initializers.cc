@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sluice/graph/message.h"
@@ -55,6 +56,13 @@ Initializer Scaled(double out_weight, bool is_normal, Seed seed) {
 
 }  // namespace
 
+Initializer::Initializer(Recipe recipe) : recipe_(std::move(recipe)) {}
+Initializer::Initializer(Output value) : value_(Operand(std::move(value))) {}
+Initializer::Initializer(Tensor value) : value_(Operand(std::move(value))) {}
+Initializer::Initializer(std::initializer_list<Literal> value) : value_(Operand(value)) {}
+
+const Operand* Initializer::value() const { return value_ ? &*value_ : nullptr; }
+
 Output Initializer::operator()(const Graph& graph, DType dtype, const Shape& shape) const {
   if (value() != nullptr) {
     throw internal::InvalidArgument("an initializer that is a tensor has a shape, and takes none");
@@ -62,7 +70,7 @@ Output Initializer::operator()(const Graph& graph, DType dtype, const Shape& sha
   if (!shape.is_fully_known()) {
     throw internal::InvalidArgument("an initializer needs a fully known shape, not ", shape);
   }
-  return std::get<Recipe>(source_)(graph, dtype, shape);
+  return recipe_(graph, dtype, shape);
 }
 
 Initializer ZerosInitializer() {

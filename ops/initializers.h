@@ -6,8 +6,6 @@
 #include <functional>
 #include <initializer_list>
 #include <optional>
-#include <utility>
-#include <variant>
 
 #include "sluice/graph/graph.h"
 #include "sluice/ops/operand.h"
@@ -20,20 +18,22 @@ class Initializer {
  public:
   using Recipe = std::function<Output(const Graph&, DType, const Shape&)>;
 
-  explicit Initializer(Recipe recipe) : source_(std::move(recipe)) {}
-  Initializer(Output value) : source_(Operand(std::move(value))) {}
-  Initializer(Tensor value) : source_(Operand(std::move(value))) {}
-  Initializer(std::initializer_list<Literal> value) : source_(Operand(value)) {}
+  explicit Initializer(Recipe recipe);
+  Initializer(Output value);
+  Initializer(Tensor value);
+  Initializer(std::initializer_list<Literal> value);
 
   // The tensor, or null for a recipe.
-  const Operand* value() const { return std::get_if<Operand>(&source_); }
+  const Operand* value() const;
 
   // Follows the recipe, as in `Variable(HeNormal()(graph, DType::kFloat32, {3, 3, 8, 16}))`. Throws
   // if this is a tensor, or the shape is not fully known.
   Output operator()(const Graph& graph, DType dtype, const Shape& shape) const;
 
  private:
-  std::variant<Recipe, Operand> source_;
+  // Exactly one of these is set.
+  Recipe recipe_;
+  std::optional<Operand> value_;
 };
 
 // Every element is 0, 1, or the scalar `value`.

@@ -69,6 +69,14 @@ std::vector<Tensor> ConstantsFor(const Node& node, const std::vector<Operand>& o
 
 }  // namespace
 
+Operand::Operand(Output output, Location location)
+    : output_(std::move(output)), is_output_(true), location_(location) {}
+
+Operand::Operand(Tensor value, Location location) : value_(std::move(value)), location_(location) {}
+
+Operand::Operand(std::initializer_list<Literal> list, Location location)
+    : value_(list), is_literal_(true), location_(location) {}
+
 Operation AddOp(std::string_view op, const std::vector<Operand>& operands, Attrs attrs,
                 std::string_view name) {
   Node node{.name = std::string(name.empty() ? op : name),

@@ -2,13 +2,10 @@
 #define SLUICE_OPS_OPERAND_H_
 
 #include <concepts>
-#include <functional>
 #include <initializer_list>
 #include <source_location>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <variant>
 #include <vector>
 
 #include "sluice/graph/attr.h"
@@ -29,29 +26,29 @@ class Operand {
  public:
   using Location = std::source_location;
 
-  Operand(Output output, Location location = Location::current())
-      : source_(std::move(output)), location_(location) {}
+  Operand(Output output, Location location = Location::current());
   // Reads the variable.
   Operand(const Variable& variable, Location location = Location::current());
-  Operand(Tensor value, Location location = Location::current())
-      : source_(std::move(value)), location_(location) {}
+  Operand(Tensor value, Location location = Location::current());
   template <ScalarLiteral T>
   Operand(const T& scalar, Location location = Location::current())
-      : source_(Tensor(scalar)), is_literal_(true), location_(location) {}
-  Operand(std::initializer_list<Literal> list, Location location = Location::current())
-      : source_(Tensor(list)), is_literal_(true), location_(location) {}
+      : value_(scalar), is_literal_(true), location_(location) {}
+  Operand(std::initializer_list<Literal> list, Location location = Location::current());
   template <Element T>
   Operand(const std::vector<T>& values, Location location = Location::current())
-      : source_(Tensor(values)), is_literal_(true), location_(location) {}
+      : value_(values), is_literal_(true), location_(location) {}
 
   // Exactly one of these is not null.
-  const Output* output() const { return std::get_if<Output>(&source_); }
-  const Tensor* value() const { return std::get_if<Tensor>(&source_); }
+  const Output* output() const { return is_output_ ? &output_ : nullptr; }
+  const Tensor* value() const { return is_output_ ? nullptr : &value_; }
   bool is_literal() const { return is_literal_; }
   const Location& location() const { return location_; }
 
  private:
-  std::variant<Output, Tensor> source_;
+  // Not a variant, which every program that calls an op would have to compile.
+  Output output_;
+  Tensor value_;
+  bool is_output_ = false;
   bool is_literal_ = false;
   Location location_;
 };

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -63,6 +65,14 @@ Scope At(const Graph& graph, const Operand::Location& location) {
 }
 
 }  // namespace
+
+struct Optimizer::State {
+  std::map<std::pair<const Node*, std::string>, Variable> slots;
+  std::map<const internal::GraphState*, Variable> counters;
+};
+
+Optimizer::Optimizer(std::string name, Operand learning_rate)
+    : name_(std::move(name)), rate_(std::move(learning_rate)), state_(std::make_shared<State>()) {}
 
 std::vector<VariableGradient> ComputeGradients(const Operand& loss,
                                                const std::vector<Variable>& variables) {

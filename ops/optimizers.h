@@ -7,12 +7,10 @@
 #define SLUICE_OPS_OPTIMIZERS_H_
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sluice/graph/graph.h"
@@ -75,8 +73,7 @@ class Optimizer {
   };
 
   // `name` names the optimizer's nodes and variables.
-  Optimizer(std::string name, Operand learning_rate)
-      : name_(std::move(name)), rate_(std::move(learning_rate)) {}
+  Optimizer(std::string name, Operand learning_rate);
 
   // Adds the nodes that change one variable, and returns one that depends on them all.
   virtual Operation Update(const Step& step) const = 0;
@@ -85,16 +82,13 @@ class Optimizer {
   Variable Slot(const Variable& variable, std::string_view name, double value = 0) const;
 
  private:
-  struct State {
-    std::map<std::pair<const Node*, std::string>, Variable> slots;
-    std::map<const internal::GraphState*, Variable> counters;
-  };
+  struct State;
 
   Variable Counter(const Graph& graph) const;
 
   std::string name_;
   Operand rate_;
-  std::shared_ptr<State> state_ = std::make_shared<State>();
+  std::shared_ptr<State> state_;
 };
 
 // x -= rate * g.

@@ -204,6 +204,10 @@ Output AddReduction(std::string_view op, const Operand& x, const ReduceOptions& 
 
 }  // namespace
 
+Axes::Axes(int axis) : list_(axis) {}
+Axes::Axes(std::initializer_list<int> axes) : Axes(std::vector(axes)) {}
+Axes::Axes(Output axes) : list_(std::move(axes)) {}
+
 Output ReduceSum(const Operand& x, const ReduceOptions& options) {
   return AddReduction("Sum", x, options);
 }

@@ -7,7 +7,6 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "sluice/graph/dtype.h"
@@ -21,11 +20,11 @@ namespace sluice {
 class Axes {
  public:
   Axes() = default;
-  Axes(int axis) : list_(axis) {}
-  Axes(std::initializer_list<int> axes) : Axes(std::vector(axes)) {}
+  Axes(int axis);
+  Axes(std::initializer_list<int> axes);
   template <std::integral T>
   Axes(const std::vector<T>& axes) : list_(axes) {}
-  Axes(Output axes) : list_(std::move(axes)) {}
+  Axes(Output axes);
 
   // Nothing stands for all axes.
   const std::optional<Operand>& list() const { return list_; }

@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -64,6 +65,14 @@ Output StridedSlice(const Operand& x, const Operand& begin, const Operand& end,
                        {"shrink_axis_mask", options.shrink_axis_mask}};
   return AddOp("StridedSlice", {x, begin, end, strides}, attrs, options.name).output();
 }
+
+Index::Index(Location location, std::int64_t position)
+    : choice_(Position(position)), location_(location) {}
+Index::Index(Output position, Location location)
+    : choice_(Position(std::move(position))), location_(location) {}
+Index::Index(Slice slice, Location location) : choice_(std::move(slice)), location_(location) {}
+Index::Index(Ellipsis all, Location location) : choice_(all), location_(location) {}
+Index::Index(NewAxis axis, Location location) : choice_(axis), location_(location) {}
 
 Output Output::operator[](const Index& index) const { return (*this)[{index}]; }
 

@@ -12,7 +12,6 @@
 #include <optional>
 #include <source_location>
 #include <string_view>
-#include <utility>
 #include <variant>
 
 #include "sluice/graph/graph.h"
@@ -47,20 +46,18 @@ class Index {
 
   template <std::integral T>
   Index(T position, Location location = Location::current())
-      : choice_(Position(static_cast<std::int64_t>(position))), location_(location) {}
-  Index(Output position, Location location = Location::current())
-      : choice_(Position(std::move(position))), location_(location) {}
-  Index(Slice slice, Location location = Location::current())
-      : choice_(std::move(slice)), location_(location) {}
-  Index(Ellipsis all, Location location = Location::current())
-      : choice_(all), location_(location) {}
-  Index(NewAxis axis, Location location = Location::current())
-      : choice_(axis), location_(location) {}
+      : Index(location, static_cast<std::int64_t>(position)) {}
+  Index(Output position, Location location = Location::current());
+  Index(Slice slice, Location location = Location::current());
+  Index(Ellipsis all, Location location = Location::current());
+  Index(NewAxis axis, Location location = Location::current());
 
   const Choice& choice() const { return choice_; }
   const Location& location() const { return location_; }
 
  private:
+  Index(Location location, std::int64_t position);
+
   Choice choice_;
   Location location_;
 };

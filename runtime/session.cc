@@ -56,10 +56,16 @@ std::vector<CallKey::Item> ResolveAll(const Graph& graph, std::span<const Endpoi
 
 }  // namespace
 
+Endpoint::Endpoint(Output output) : target_(std::move(output)) {}
+Endpoint::Endpoint(Operation operation) : target_(std::move(operation)) {}
 Endpoint::Endpoint(const Variable& variable) : target_(variable.handle()) {}
 
 std::vector<Tensor> PreparedCall::operator()(std::span<const Tensor> feeds) const {
   return call_->Run(feeds);
+}
+
+std::vector<Tensor> PreparedCall::operator()(std::initializer_list<Tensor> feeds) const {
+  return call_->Run(std::span(feeds.begin(), feeds.size()));
 }
 
 std::vector<Tensor> PreparedCall::operator()(const std::vector<Tensor>& feeds,
@@ -102,6 +108,11 @@ std::vector<Tensor> Session::Run(std::span<const Endpoint> fetches, const std::v
   }
   return state_->CachedCall(std::move(key))
       ->Run(values, options.deadline || options.stop.stop_possible() ? &options : nullptr);
+}
+
+std::vector<Tensor> Session::Run(std::initializer_list<Endpoint> fetches,
+                                 const std::vector<Feed>& feeds, const RunOptions& options) const {
+  return Run(std::span(fetches.begin(), fetches.size()), feeds, options);
 }
 
 PreparedCall Session::Prepare(const Signature& signature) const {

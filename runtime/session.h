@@ -1,10 +1,9 @@
 #ifndef SLUICE_RUNTIME_SESSION_H_
 #define SLUICE_RUNTIME_SESSION_H_
 
-#include <chrono>
 #include <concepts>
 #include <cstddef>
-#include <filesystem>
+#include <filesystem>  // Also the clocks, without the calendars that make <chrono> slow to compile.
 #include <initializer_list>
 #include <iosfwd>
 #include <memory>
@@ -35,8 +34,8 @@ class Endpoint {
  public:
   using Target = std::variant<Output, Operation, std::string>;
 
-  Endpoint(Output output) : target_(std::move(output)) {}
-  Endpoint(Operation operation) : target_(std::move(operation)) {}
+  Endpoint(Output output);
+  Endpoint(Operation operation);
   Endpoint(const Variable& variable);
   template <std::convertible_to<std::string_view> Name>
   Endpoint(const Name& name) : target_(std::string(name)) {}
@@ -86,9 +85,7 @@ class PreparedCall {
  public:
   // Takes the feeds and returns the fetches, in the signature's order.
   std::vector<Tensor> operator()(std::span<const Tensor> feeds = {}) const;
-  std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const {
-    return (*this)(std::span(feeds.begin(), feeds.size()));
-  }
+  std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const;
 
   std::vector<Tensor> operator()(const std::vector<Tensor>& feeds, const RunOptions& options) const;
 
@@ -160,9 +157,7 @@ class Session {
                           const RunOptions& options = {}) const;
   std::vector<Tensor> Run(std::initializer_list<Endpoint> fetches,
                           const std::vector<Feed>& feeds = {},
-                          const RunOptions& options = {}) const {
-    return Run(std::span(fetches.begin(), fetches.size()), feeds, options);
-  }
+                          const RunOptions& options = {}) const;
 
   // Throws if a name is wrong, a needed placeholder is not fed, or a needed op is unknown.
   PreparedCall Prepare(const Signature& signature) const;

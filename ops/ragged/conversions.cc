@@ -1,4 +1,5 @@
 // Between ragged tensors, the ways to describe their rows, and dense tensors.
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
