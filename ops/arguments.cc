@@ -108,12 +108,8 @@ Sizes SizesBetween(const Value& x, int begin, int end) {
 
 Size Accumulated(Size total, Size size) {
   constexpr int kLongest = 16;
-  constexpr long double kLargest = SizeTable::kMaxDimension;
   const Size sum = total + size;
-  if (sum.length() <= kLongest) return sum;
-  // A choice is one term, and this one keeps the value and the bounds.
-  const auto least = static_cast<std::int64_t>(std::clamp(sum.min(), -kLargest, kLargest));
-  return Select(Equal(sum, least), least, sum);
+  return sum.length() <= kLongest ? sum : Grouped(sum);
 }
 
 Sizes Joined(Sizes front, const Sizes& back) {

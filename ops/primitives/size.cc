@@ -10,6 +10,7 @@
 #include <ostream>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sluice/graph/message.h"
@@ -88,7 +89,8 @@ class SizeAlgebra {
   }
 
   static std::string Text(Size size) {
-    static constexpr std::array kNames = {"s", "div", "min", "max", "zero", "negative", "select"};
+    static constexpr std::array kNames = {"s",    "div",      "min",    "max",
+                                          "zero", "negative", "select", "group"};
     if (size.is_constant()) return std::to_string(size.constant_);
     std::vector<std::string> sum;
     for (const auto& [atoms, coefficient] : *size.polynomial_->terms) {
@@ -170,6 +172,10 @@ Size operator*(Size a, Size b) {
   SizeTable* table = SizeAlgebra::TableOf({a, b});
   if (table == nullptr) return Checked(Multiply(*a.constant(), *b.constant()));
   if (a == 1 || b == 1) return a == 1 ? b : a;
+  // Multiplying sums out would take exponential time over many axes.
+  constexpr int kLongest = 1024;
+  if (a.length() < b.length()) std::swap(a, b);
+  if (b.length() > 2 && a.length() > kLongest / b.length()) return Grouped(a) * b;
   Terms product;
   for (const auto& [left, x] : SizeAlgebra::TermsOf(a)) {
     for (const auto& [right, y] : SizeAlgebra::TermsOf(b)) {
@@ -246,6 +252,13 @@ Size Product(const Sizes& sizes) {
   Size product = 1;
   for (const Size size : sizes) product = product * size;
   return product;
+}
+
+Size Grouped(Size size) {
+  if (size.length() <= 2) return size;
+  return SizeAlgebra::FromAtom(
+      SizeAlgebra::TableOf({size}),
+      {.kind = Atom::kGroup, .operands = {size}, .min = size.min(), .max = size.max()});
 }
 
 Size Equal(Size a, Size b) {
@@ -330,6 +343,7 @@ std::int64_t SizeValues::operator()(Size size) const {
         static_cast<std::int64_t>(a == 0),
         static_cast<std::int64_t>(a < 0),
         a != 0 ? b : Evaluate(atom.operands[2]),
+        a,
     };
     const bool overflowed = a == kOverflow || (b == kOverflow && atom.kind != Atom::kSelect);
     atoms_[i] = overflowed ? kOverflow : results[atom.kind];

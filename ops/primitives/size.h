@@ -61,6 +61,8 @@ Size CeilDiv(Size a, Size b);
 Size Min(Size a, Size b);
 Size Max(Size a, Size b);
 Size Product(const Sizes& sizes);
+// The same value as a single term, as if in brackets. Less can be proved of it, but it stays short.
+Size Grouped(Size size);
 
 Size Equal(Size a, Size b);
 Size Less(Size a, Size b);
@@ -110,7 +112,16 @@ class SizeTable {
 
   // What a polynomial cannot express. Its operands refer only to earlier atoms.
   struct Atom {
-    enum Kind : std::uint8_t { kSymbol, kFloorDiv, kMin, kMax, kIsZero, kIsNegative, kSelect };
+    enum Kind : std::uint8_t {
+      kSymbol,
+      kFloorDiv,
+      kMin,
+      kMax,
+      kIsZero,
+      kIsNegative,
+      kSelect,
+      kGroup
+    };
     Kind kind = kSymbol;
     std::array<Size, 3> operands;
     long double min = 0;
