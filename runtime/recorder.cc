@@ -50,6 +50,12 @@ Traffic TrafficOf(const ir::Instruction& instruction, const ir::SizeValues& size
     const double rows = Bytes({instruction.inputs[2]}, sizes);
     return {2 * rows, rows};
   }
+  if (const auto* update = instruction.as<prim::RowUpdate>()) {
+    const double rows =
+        Count(update->shape, sizes) *
+        static_cast<double>(update->tables.size() * SizeOf(instruction.outputs[0].dtype));
+    return {rows, rows};
+  }
   const double written = Bytes(instruction.outputs, sizes);
   return {instruction.is<prim::Gather>() ? written : Bytes(instruction.inputs, sizes), written};
 }
@@ -119,13 +125,13 @@ std::string Types(const std::vector<ir::View>& views, const ir::SizeValues& size
 }  // namespace
 
 void Recorder::Run(const PlanCache& plans, const std::shared_ptr<const CompiledPlan>& compiled,
-                   executor::Frame& frame) {
+                   executor::Frame& frame, executor::Observer* canceller) {
   const std::vector<const Node*>& nodes = plans.subgraph().nodes;
   const bool is_ours =
       nodes.empty() || profile_->graph.state().FindNode(nodes[0]->name) == nodes[0];
   // A run that an op makes counts as part of that op's step.
   if (!is_ours || running_ != nullptr) {
-    frame.Run();
+    frame.Run(canceller);
     return;
   }
   auto known = plans_.find(compiled);
@@ -134,6 +140,7 @@ void Recorder::Run(const PlanCache& plans, const std::shared_ptr<const CompiledP
   }
   running_ = &known->second;
   const Scope run([this] { running_ = nullptr; });
+  canceller_ = canceller;
   open_.clear();
   const Clock::time_point start = Clock::now();
   frame.Run(this);
@@ -171,6 +178,7 @@ void Recorder::EndStep(std::span<const ir::Instruction> instructions, const ir::
     step.bytes_written += traffic.written;
   }
   AddSpan(running_->steps.at(&instructions.front()), start, end);
+  if (canceller_ != nullptr) canceller_->EndStep(instructions, sizes);
   if (!open_.empty()) open_.back().nested += Clock::now() - start;
 }
 

@@ -25,9 +25,10 @@ class Recorder final : private executor::Observer {
   // `profile` must outlive the recorder.
   explicit Recorder(Profile& profile) : profile_(&profile) {}
 
-  // Runs `frame`, which is one of `compiled`.
+  // Runs `frame`, which is one of `compiled`. `canceller`, if there is one, is told of each step's
+  // end.
   void Run(const PlanCache& plans, const std::shared_ptr<const CompiledPlan>& compiled,
-           executor::Frame& frame);
+           executor::Frame& frame, executor::Observer* canceller);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -52,6 +53,7 @@ class Recorder final : private executor::Observer {
   std::map<std::weak_ptr<const CompiledPlan>, KnownPlan, std::owner_less<>> plans_;
   // Null between runs.
   KnownPlan* running_ = nullptr;
+  executor::Observer* canceller_ = nullptr;
   std::vector<OpenStep> open_;
 };
 

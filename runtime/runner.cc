@@ -172,9 +172,15 @@ Runner::Instance& Runner::Next() {
 }
 
 inline void Runner::RunFrame(Instance& instance) const {
-  if (options_ == nullptr) return instance.frame.Run();
-  Canceller canceller(*options_, instance.compiled->module);
-  instance.frame.Run(&canceller);
+  std::optional<Canceller> canceller;
+  if (options_ != nullptr) canceller.emplace(*options_, instance.compiled->module);
+  executor::Observer* const observer = canceller ? &*canceller : nullptr;
+  if (Recorder* recorder = Recorder::current;
+      recorder != nullptr && !instance.compiled->module.is_probe) {
+    recorder->Run(*plans_, instance.compiled, instance.frame, observer);
+  } else {
+    instance.frame.Run(observer);
+  }
 }
 
 void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
@@ -185,11 +191,7 @@ void Runner::Execute(Instance& instance, std::span<Tensor> fetches) {
     std::optional<Tensor>& value = variables_[updates[i].variable].slot->value;
     instance.frame.SetResult(result++, updates[i].in_place && value ? *value : instance.staged[i]);
   }
-  if (Recorder* recorder = Recorder::current) {
-    recorder->Run(*plans_, instance.compiled, instance.frame);
-  } else {
-    RunFrame(instance);
-  }
+  RunFrame(instance);
   for (std::size_t i = 0; i < updates.size(); ++i) {
     if (updates[i].in_place) continue;
     variables_[updates[i].variable].slot->value = std::exchange(instance.staged[i], {});

@@ -134,7 +134,11 @@ class Bundle final : public TensorFiles {
     const auto file = ShardOf(entry);
     if (dtype == DType::kString) return ReadStrings(*file, entry, shape);
     Tensor tensor = Tensor::Uninitialized(dtype, shape);
-    ReadNumbers(*file, entry, static_cast<char*>(tensor.mutable_data()));
+    const std::span bytes(static_cast<char*>(tensor.mutable_data()), tensor.num_bytes());
+    ReadNumbers(*file, entry, bytes.data());
+    if (dtype == DType::kBool) {
+      for (char& byte : bytes) byte = static_cast<char>(byte != 0);
+    }
     return tensor;
   }
 

@@ -93,6 +93,9 @@ void internal::EncodeSignature(const Graph& graph, const std::string& name,
   for (const auto& [key, input] : signature.inputs) {
     Encode(graph[input.name], key, *message.add_inputs());
     if (!input.fallback) continue;
+    if (input.fallback->ragged_rank() > 0) {
+      throw internal::InvalidArgument("the default of the input '", key, "' cannot be ragged");
+    }
     proto::SignatureDef::DefaultEntry& fallback = *message.add_defaults();
     fallback.set_key(key);
     EncodeTensor(*input.fallback, *fallback.mutable_value(), limit);

@@ -36,6 +36,11 @@ TEST_CASE_METHOD(Endless, "An endless loop ends at its deadline, or when it is c
       [&] { call({std::int64_t{-1}}, {.deadline = steady_clock::now() + milliseconds(20)}); },
       {"deadline"});
 
+  const auto profiled = [&] {
+    call({std::int64_t{-1}}, {.deadline = steady_clock::now() + milliseconds(20)});
+  };
+  CheckFails([&] { ProfileRuns(g, profiled); }, {"deadline"});
+
   const std::stop_source source;
   const std::jthread other([&] {
     std::this_thread::sleep_for(milliseconds(20));
@@ -104,6 +109,21 @@ TEST_CASE("A tensor is cut into many parts of fed sizes, and joined again") {
   CHECK(session.Run(joined, {{x, values}, {sizes, lengths}}) == values);
   lengths[40] = 2;
   CheckFails([&] { session.Run(joined, {{x, values}, {sizes, lengths}}); }, {"cannot split"});
+}
+
+TEST_CASE("Arithmetic on many open sizes stays short") {
+  constexpr int kRank = 30;
+  const Graph g;
+  const Output x = Placeholder(g, DType::kInt32, std::vector<std::int64_t>(kRank, Shape::kOpen));
+  std::vector<int> amounts(2 * kRank, 1);
+  CHECK(Pad(x, Tensor(amounts, {kRank, 2})).shape().rank() == kRank);
+
+  const Output y = Placeholder(g, DType::kInt32, std::vector<std::int64_t>(9, Shape::kOpen));
+  const Output padded =
+      Pad(y, Tensor(std::vector{0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1}, {9, 2}));
+  const Tensor twos(std::vector(512, 2), std::vector<std::int64_t>(9, 2));
+  CHECK(Session(g).Run({ReduceSum(Reshape(padded, {-1}) + 1)}, {{y, twos}})[0] ==
+        Tensor(1024 + 19683));
 }
 
 TEST_CASE("A large number in a node costs little, or is refused") {

@@ -133,7 +133,9 @@ Tensor ParseTensor(std::string_view text, DType dtype) {
   for (const std::string_view element : list.elements()) {
     const std::optional<Tensor> number = ParseNumber(element);
     if (!number) throw InvalidArgument(element, " is not a value of type ", dtype);
-    std::memcpy(next, number->ConvertedTo(dtype).data(), SizeOf(dtype));
+    // An integer has no zero with a sign.
+    const Tensor value = element == "-0" ? Tensor(-0.0) : *number;
+    std::memcpy(next, value.ConvertedTo(dtype).data(), SizeOf(dtype));
     next += SizeOf(dtype);
   }
   return tensor;
