@@ -39,18 +39,41 @@ bool IsNan(double key) { return std::isnan(key); }
 bool IsNan(const auto& /*key*/) { return false; }
 
 // The position where each distinct key first appears, and for each key, which of those it is.
-template <typename Key>
-std::vector<Tensor> Distinct(std::span<const Key> keys) {
-  absl::flat_hash_map<Key, std::int64_t> numbers(keys.size());
-  std::vector<std::int64_t> firsts;
+// `number(key, next)` gives the number that a key already has, or else gives it `next`.
+template <typename Key, typename Number>
+std::vector<Tensor> Numbered(std::span<const Key> keys, Number number) {
+  std::vector<std::int64_t> firsts(keys.size());
   Tensor which = Tensor::Uninitialized(DType::kInt64, {std::ssize(keys)});
   const auto out = which.mutable_values<std::int64_t>();
+  std::int64_t next = 0;
   for (std::int64_t i = 0; i < std::ssize(keys); ++i) {
-    const std::int64_t next = std::ssize(firsts);
-    out[i] = IsNan(keys[i]) ? next : numbers.try_emplace(keys[i], next).first->second;
-    if (out[i] == next) firsts.push_back(i);
+    firsts[next] = i;
+    out[i] = number(keys[i], next);
+    next += out[i] == next ? 1 : 0;
   }
+  firsts.resize(next);
   return {firsts, which};
+}
+
+template <typename Key>
+std::vector<Tensor> Distinct(std::span<const Key> keys) {
+  if constexpr (std::is_integral_v<Key>) {
+    // Ids from a range that is not much longer than their list need no hashing.
+    constexpr std::uint64_t kMostSlotsPerKey = 32;
+    std::uint64_t largest = 0;
+    for (const Key key : keys) largest = std::max(largest, static_cast<std::uint64_t>(key));
+    if (largest < kMostSlotsPerKey * keys.size() && std::in_range<std::int32_t>(keys.size())) {
+      std::vector<std::int32_t> successors(largest + 1);
+      return Numbered(keys, [&](Key key, std::int64_t next) {
+        if (successors[key] == 0) successors[key] = static_cast<std::int32_t>(next + 1);
+        return successors[key] - 1;
+      });
+    }
+  }
+  absl::flat_hash_map<Key, std::int64_t> numbers(keys.size());
+  return Numbered(keys, [&](const Key& key, std::int64_t next) {
+    return IsNan(key) ? next : numbers.try_emplace(key, next).first->second;
+  });
 }
 
 // The same for the rows of a tensor. Numbering the elements makes equal rows equal as bytes.

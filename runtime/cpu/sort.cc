@@ -47,6 +47,11 @@ auto KeyOf(T x) {
   }
 }
 
+template <bool kDescending, typename T>
+Entry EntryOf(T value, std::int64_t position) {
+  return {static_cast<std::uint64_t>(kDescending ? ~KeyOf(value) : KeyOf(value)), position};
+}
+
 // Orders the first `count` entries by their keys, a byte at a time, between `entries` and `spare`.
 // Returns the one that holds the result.
 Entry* RadixSort(Entry* entries, Entry* spare, std::int64_t count) {
@@ -66,14 +71,13 @@ Entry* RadixSort(Entry* entries, Entry* spare, std::int64_t count) {
 
 class SortKernel final : public Kernel {
  public:
-  using RowSorter = const Entry* (*)(const void* row, bool descending, std::int64_t length,
-                                     std::int64_t kept, Entry* entries);
+  using RowSorter = const Entry* (*)(const void* row, std::int64_t length, std::int64_t kept,
+                                     Entry* entries);
 
-  SortKernel(bool descending, RowSorter sort_row, const BoundInstruction& instruction,
-             ThreadPool& pool)
+  SortKernel(RowSorter sort_row, const BoundInstruction& instruction, ThreadPool& pool)
       : pool_(&pool),
         sort_row_(sort_row),
-        descending_(descending),
+
         input_(instruction.inputs[0]),
         output_(instruction.outputs[0]),
         rows_(instruction.inputs[0].shape[0]),
@@ -89,8 +93,8 @@ class SortKernel final : public Kernel {
     const auto sort_rows = [&](std::int64_t begin, std::int64_t end, int thread) {
       Entry* const entries = reinterpret_cast<Entry*>(memory.scratch) + thread * length_ * 2;
       for (std::int64_t row = begin; row < end; ++row) {
-        const Entry* sorted = sort_row_(input_.In<std::byte>(memory) + row * row_bytes_,
-                                        descending_, length_, kept_, entries);
+        const Entry* sorted =
+            sort_row_(input_.In<std::byte>(memory) + row * row_bytes_, length_, kept_, entries);
         std::ranges::transform(std::span(sorted, kept_),
                                output_.In<std::int64_t>(memory) + row * kept_, &Entry::position);
       }
@@ -104,7 +108,6 @@ class SortKernel final : public Kernel {
 
   ThreadPool* pool_;
   RowSorter sort_row_;
-  bool descending_;
   Start input_;
   Start output_;
   std::int64_t rows_;
@@ -113,41 +116,64 @@ class SortKernel final : public Kernel {
   std::int64_t row_bytes_;
 };
 
-// Leaves the first `kept` entries of a row in order, and returns where.
-template <typename T>
-const Entry* SortRow(const void* row, bool descending, std::int64_t length, std::int64_t kept,
-                     Entry* entries) {
-  // Comparing is faster for rows that are shorter, or of which less than this part is kept.
-  constexpr std::int64_t kRadixLength = 64;
-  constexpr std::int64_t kRadixPart = 32;
-  constexpr std::int64_t kChunk = 32;
-
-  const T* values = static_cast<const T*>(row);
-  const std::uint64_t flip = descending ? ~std::uint64_t{0} : 0;
-  const auto entry = [&](std::int64_t i) { return Entry{KeyOf(values[i]) ^ flip, i}; };
-  const bool keeps_most = length >= kRadixLength && kept * kRadixPart >= length;
-  for (std::int64_t i = 0; i < (keeps_most ? length : kept); ++i) entries[i] = entry(i);
-  if (keeps_most) return RadixSort(entries, entries + length, length);
-
-  // A heap has the best so far. Most chunks hold nothing that could beat the worst of them.
-  std::make_heap(entries, entries + kept);
-  for (std::int64_t i = kept; i < length;) {
-    const std::int64_t end = std::min(i + kChunk, length);
-    const T worst = values[entries->position];
-    int losers = 0;
-#pragma omp simd reduction(+ : losers)
-    for (std::int64_t j = i; j < end; ++j) {
-      losers += descending ? values[j] <= worst : values[j] >= worst;
-    }
-    if (losers == end - i) i = end;
-    for (; i < end; ++i) {
-      if (entry(i).key >= entries->key) continue;
-      std::pop_heap(entries, entries + kept);
-      entries[kept - 1] = entry(i);
-      std::push_heap(entries, entries + kept);
+// Lists the entries of a row that may be among the `kept` first, and returns how many there are. It
+// deals the row out to groups. Each group has a best value, so none that is worse than `kept` of
+// those can count.
+template <typename T, bool kDescending>
+std::int64_t ListCandidates(std::span<const T> values, std::int64_t kept, Entry* entries,
+                            Entry* spare) {
+  constexpr std::int64_t kChunk = 16;
+  const auto length = std::ssize(values);
+  const std::int64_t groups = (kept * 4 + kChunk - 1) / kChunk * kChunk;
+  // NaN is never worse, which at most lists too many.
+  const auto is_worse = [](T a, T b) { return kDescending ? a < b : a > b; };
+  T* const bests = reinterpret_cast<T*>(spare);
+  std::copy_n(values.data(), groups, bests);
+  for (std::int64_t i = groups; i + groups <= length; i += groups) {
+#pragma omp simd
+    for (std::int64_t j = 0; j < groups; ++j) {
+      bests[j] = is_worse(bests[j], values[i + j]) ? values[i + j] : bests[j];
     }
   }
-  std::sort(entries, entries + kept);
+  std::nth_element(bests, bests + kept - 1, bests + groups, [](T a, T b) {
+    return EntryOf<kDescending>(a, 0).key < EntryOf<kDescending>(b, 0).key;
+  });
+  const T bar = bests[kept - 1];
+
+  std::int64_t count = 0;
+  for (std::int64_t i = 0; i < length; i += kChunk) {
+    if (i + kChunk <= length) {
+      int losers = 0;
+#pragma omp simd reduction(+ : losers)
+      for (std::int64_t j = 0; j < kChunk; ++j) losers += is_worse(values[i + j], bar) ? 1 : 0;
+      if (losers == kChunk) continue;
+    }
+    for (std::int64_t j = i; j < std::min(i + kChunk, length); ++j) {
+      entries[count].position = j;
+      count += is_worse(values[j], bar) ? 0 : 1;
+    }
+  }
+  for (Entry& entry : std::span(entries, count)) {
+    entry = EntryOf<kDescending>(values[entry.position], entry.position);
+  }
+  return count;
+}
+
+// Leaves the first `kept` entries of a row in order, and returns where. `entries` has room for two
+// rows.
+template <typename T, bool kDescending>
+const Entry* SortRow(const void* row, std::int64_t length, std::int64_t kept, Entry* entries) {
+  // Comparing is faster for fewer entries.
+  constexpr std::int64_t kRadixLength = 64;
+  const std::span values(static_cast<const T*>(row), length);
+  std::int64_t count = length;
+  if (length >= 32 && kept * 16 <= length) {
+    count = ListCandidates<T, kDescending>(values, kept, entries, entries + length);
+  } else {
+    for (std::int64_t i = 0; i < length; ++i) entries[i] = EntryOf<kDescending>(values[i], i);
+  }
+  if (count >= kRadixLength) return RadixSort(entries, entries + length, count);
+  std::partial_sort(entries, entries + kept, entries + count);
   return entries;
 }
 
@@ -157,10 +183,12 @@ std::unique_ptr<Kernel> BindSort(const ir::prim::Sort& sort, const BoundInstruct
                                  ThreadPool& pool) {
   const DType dtype = instruction.inputs[0].dtype;
   const auto sort_row = internal::VisitDType(dtype, [&]<typename T>() -> SortKernel::RowSorter {
-    if constexpr (sizeof(T) >= 4 && std::is_arithmetic_v<T>) return SortRow<T>;
+    if constexpr (sizeof(T) >= 4 && std::is_arithmetic_v<T>) {
+      return sort.descending ? SortRow<T, true> : SortRow<T, false>;
+    }
     throw internal::Failure(ErrorCode::kInternal, "cannot sort ", dtype);
   });
-  return std::make_unique<SortKernel>(sort.descending, sort_row, instruction, pool);
+  return std::make_unique<SortKernel>(sort_row, instruction, pool);
 }
 
 }  // namespace sluice::cpu

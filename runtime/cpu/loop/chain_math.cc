@@ -112,6 +112,15 @@ Lanes Expm1(Lanes x) {
   return Select(Compare(Abs(x), kLess, 0.5), near, far);
 }
 
+// x p(x^2) / q(x^2), for a function that rises from -1 to 1. Where x^2 passes `limit`, the ratio
+// passes 1, which the result is clamped to.
+Lanes Saturating(Lanes x, double limit, const Coefficients& p, const Coefficients& q) {
+  const Lanes z = AtMost(x * x, limit);
+  const Lanes above = x * Polynomial(z, p);
+  const Lanes below = Polynomial(z, q);
+  return AtMost(AtLeast(above / below, -1), 1);
+}
+
 Lanes Tanh(Lanes x) {
   if (x.is_double()) {
     const Lanes magnitude = AtMost(Abs(x), 20);
@@ -119,11 +128,8 @@ Lanes Tanh(Lanes x) {
     const Lanes ratio = growth / (growth + 2);
     return ratio | SignOf(x);
   }
-  // A rational function fitted on [-9, 9]. Beyond that it passes 1, which the result is clamped to.
-  const Lanes z = AtMost(x * x, 100);
-  const Lanes p = x * Polynomial(z, {1, 0.133839712, 0.0034989845, 2.06610694e-05, 1.3419549e-08});
-  const Lanes q = Polynomial(z, {1, 0.467172921, 0.0258901622, 0.000329101953, 7.80461903e-07});
-  return AtMost(AtLeast(p / q, -1), 1);
+  return Saturating(x, 100, {1, 0.133839712, 0.0034989845, 2.06610694e-05, 1.3419549e-08},
+                    {1, 0.467172921, 0.0258901622, 0.000329101953, 7.80461903e-07});
 }
 
 // With x = 2^n (1 + f), and 1 + f within a factor of sqrt 2 of 1, log(1 + f) is 2 atanh(s) for
@@ -159,14 +165,9 @@ Lanes Log1p(Lanes x) {
 }
 
 Lanes Erf(Lanes x) {
-  const Lanes erfc =
-      Exp(Polynomial(AtMost(Abs(x), 4) + -1, {-1.84960556, -2.6389668, -0.84311831, -0.041500695,
-                                              0.00989090279, -0.0018261706, 0.000185575744}));
-  const Lanes magnitude = x.Number(1) - erfc;
-  const Lanes far = magnitude | SignOf(x);
-  const Lanes near = x * Polynomial(x * x, {1.12837911, -0.37612626, 0.112835854, -0.026853811,
-                                            0.00518832589, -0.000801017566, 7.85379816e-05});
-  return Select(Compare(Abs(x), kLessEqual, 1), near, far);
+  return Saturating(
+      x, 16, {1.12837914, 0.193547155, 0.0531020061, 0.00388342989, 0.000284567166, 1.98675718e-06},
+      {1, 0.504859255, 0.11535085, 0.0152074227, 0.00118559078, 3.7419981e-05});
 }
 
 Lanes Extreme(Link::Code code, Lanes a, Lanes b, std::span<const ChainArgument> arguments) {

@@ -21,38 +21,41 @@ namespace {
 using ir::ScalarOp;
 
 // How far Sine() holds.
-constexpr float kLargestAngle = 0x1p20F;
+constexpr float kLargestAngle = 0x1p16F;
 
-// sin(x + `shift` pi), for a shift of 0 or 1/2. It takes doubles, in which subtracting a multiple
-// of pi leaves enough bits for a float.
-HWY_INLINE Vector<double> Sine(Vector<double> x, double shift) {
-  using Doubles = Vector<double>;
-  const hn::ScalableTag<double> d;
-  // The first part of pi is so short that its multiples are exact.
-  constexpr double kPiHigh = 0x1.921fb544p1;
-  constexpr double kPiLow = 0x1.0b4611a626331p-33;
-  const Doubles n = Round(MulAdd(Abs(x), Set(d, std::numbers::inv_pi), Set(d, shift)));
-  const Doubles turns = Sub(n, Set(d, shift));
-  const Doubles r = NegMulAdd(turns, Set(d, kPiLow), NegMulAdd(turns, Set(d, kPiHigh), Abs(x)));
-  const Doubles z = Mul(r, r);
-  Doubles series = Set(d, 1.0);
-  for (const int k : {12, 10, 8, 6, 4, 2}) {
-    series = NegMulAdd(Mul(z, Set(d, 1.0 / (k * (k + 1)))), series, Set(d, 1.0));
+// sin(x + `shift` pi), for a shift of 0 or 1/2. It needs fused multiplications, with which
+// subtracting a multiple of pi in three parts loses nothing.
+[[maybe_unused]] HWY_INLINE Vector<float> Sine(Vector<float> x, float shift) {
+  const hn::ScalableTag<float> d;
+  // Adding this rounds to a whole number, whose parity is then the lowest bit.
+  const Vector<float> rounder = Set(d, 0x1p23F);
+  const Vector<float> n =
+      Add(MulAdd(Abs(x), Set(d, std::numbers::inv_pi_v<float>), Set(d, shift)), rounder);
+  const Vector<float> turns = Sub(Sub(n, rounder), Set(d, shift));
+  Vector<float> r = Abs(x);
+#pragma GCC unroll 8
+  for (const float part : {0x1.921fb6p1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F}) {
+    r = NegMulAdd(turns, Set(d, part), r);
   }
-  const auto parity = BitCast(hn::RebindToUnsigned<decltype(d)>(), Add(n, Set(d, 0x1p52)));
-  const Doubles y = Xor(Mul(r, series), BitCast(d, hn::ShiftLeft<63>(parity)));
+  const Vector<float> z = Mul(r, r);
+  Vector<float> series = Set(d, 1.F / 6227020800.F);
+#pragma GCC unroll 8
+  for (const float factorial : {-39916800.F, 362880.F, -5040.F, 120.F, -6.F}) {
+    series = MulAdd(series, z, Set(d, 1 / factorial));
+  }
+  const auto parity = hn::ShiftLeft<31>(BitCast(hn::RebindToUnsigned<decltype(d)>(), n));
+  const Vector<float> y = Xor(MulAdd(Mul(r, z), series, r), BitCast(d, parity));
   return shift == 0 ? Xor(y, And(x, SignBit(d))) : y;
 }
 
 template <ScalarOp kOp>
 HWY_FLATTEN void WaveLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
                           std::int64_t count) {
-  const hn::ScalableTag<double> wide;
-  const hn::Rebind<float, decltype(wide)> d;
-  ForEachVector<double>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
+  const hn::ScalableTag<float> d;
+  ForEachVector<float>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
     float* const y = static_cast<float*>(result) + i;
     const auto x = hn::LoadN(d, static_cast<const float*>(a) + i, n);
-    hn::StoreN(DemoteTo(d, Sine(PromoteTo(wide, x), kOp == ScalarOp::kSin ? 0 : 0.5)), d, y, n);
+    hn::StoreN(Sine(x, kOp == ScalarOp::kSin ? 0 : 0.5F), d, y, n);
     if (HWY_LIKELY(AllFalse(d, Gt(Abs(x), Set(d, kLargestAngle))))) return;
     for (std::int64_t lane = 0; lane < n; ++lane) {
       const float angle = ExtractLane(x, lane);
@@ -155,8 +158,6 @@ LineFunction FunctionFor(ScalarOp op, DType operand, DType result) {
     LineFunction function;
   };
   static constexpr Row kRows[] = {
-      {ScalarOp::kSin, kFloat32, kFloat32, WaveLine<ScalarOp::kSin>},
-      {ScalarOp::kCos, kFloat32, kFloat32, WaveLine<ScalarOp::kCos>},
       {ScalarOp::kPow, kFloat32, kFloat32, PowerLine},
       {ScalarOp::kDiv, kInt32, kInt32, DivisionLine<ScalarOp::kDiv>},
       {ScalarOp::kRem, kInt32, kInt32, DivisionLine<ScalarOp::kRem>},
@@ -168,6 +169,8 @@ LineFunction FunctionFor(ScalarOp op, DType operand, DType result) {
       {ScalarOp::kCast, kFloat32, kInt32, CastLine<float, std::int32_t>},
 // Only with the instructions for them are these exact for every value.
 #if HWY_TARGET <= HWY_AVX2
+      {ScalarOp::kSin, kFloat32, kFloat32, WaveLine<ScalarOp::kSin>},
+      {ScalarOp::kCos, kFloat32, kFloat32, WaveLine<ScalarOp::kCos>},
       {ScalarOp::kCast, kFloat16, kFloat32, CastLine<hwy::float16_t, float>},
       {ScalarOp::kCast, kFloat32, kFloat16, CastLine<float, hwy::float16_t>},
 #endif

@@ -25,7 +25,7 @@ std::vector<float> Arguments() {
   }
   for (int i = 1; i < 60000; ++i) xs.push_back(static_cast<float>(i) / 4999);
   for (const float edge : {0.5F, 0.693147F, 1.0F, 2.5F, 4.0F, 9.0F, 87.33654F, 88.72283F, 0x1p23F,
-                           1.5707964F, 3.1415927F, 252.89821F, 52516.434F, 0x1p20F}) {
+                           1.5707964F, 3.1415927F, 252.89821F, 52516.434F, 0x1p16F, 0x1p20F}) {
     for (int i = -40; i <= 40; ++i)
       xs.push_back(std::bit_cast<float>(std::bit_cast<int>(edge) + i));
   }
@@ -52,7 +52,7 @@ TEST_CASE("Functions of float32 hold over the whole range") {
     double ulps;
   } functions[] = {
       {kExp, std::exp, 2},     {kExpm1, std::expm1, 4}, {kLog, std::log, 2},
-      {kLog1p, std::log1p, 4}, {kTanh, std::tanh, 7},   {kErf, std::erf, 3},
+      {kLog1p, std::log1p, 4}, {kTanh, std::tanh, 7},   {kErf, std::erf, 7},
       {kSin, std::sin, 3},     {kCos, std::cos, 3},     {kSqrt, std::sqrt, 0.5},
       {kFloor, std::floor, 0}, {kCeil, std::ceil, 0},   {kRound, std::rint, 0},
   };

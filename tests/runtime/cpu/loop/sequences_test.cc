@@ -77,7 +77,7 @@ TEST_CASE("Scatter combines rows in order, and skips indices that are out of ran
         Tensor(std::vector<std::string>{"b", "a"}, {2, 1}));
 }
 
-TEST_CASE("Scatter replaces many distinct rows") {
+TEST_CASE("Scatter shares many rows among threads") {
   constexpr int kRows = 2001;
   constexpr int kWidth = 64;
   std::vector<int> indices = {-1, kRows};
@@ -116,7 +116,8 @@ TEST_CASE("Scan runs along the middle axis") {
 TEST_CASE("Sort is stable in both directions") {
   constexpr int kRows = 9;
   for (const DType dtype : {DType::kFloat32, DType::kFloat64, DType::kInt32, DType::kInt64}) {
-    for (const auto& [length, kept] : {std::pair(7L, 7L), {1000, 3}, {1000, 900}}) {
+    for (const auto& [length, kept] :
+         {std::pair(7L, 7L), {33, 1}, {1000, 3}, {5000, 70}, {1000, 900}}) {
       for (const bool descending : {false, true}) {
         CAPTURE(dtype, length, kept, descending);
         const std::vector<int> values = Draw(kRows * length, -300, 300);
@@ -141,6 +142,16 @@ TEST_CASE("Sort puts NaN above infinity, and ties the zeros") {
   const Tensor x = {{0.F, -NAN, HUGE_VALF, -0.F, NAN, -HUGE_VALF}};
   CHECK(Result(prim::Sort{false}, {x}, DType::kInt64, {1, 6}) == Tensor{{5L, 0L, 3L, 2L, 1L, 4L}});
   CHECK(Result(prim::Sort{true}, {x}, DType::kInt64, {1, 6}) == Tensor{{1L, 4L, 2L, 0L, 3L, 5L}});
+
+  // The same where only a few of a long row are kept.
+  std::vector<float> row(100, NAN);
+  row[50] = row[99] = 1;
+  const Tensor mostly_nan(row, {1, 100});
+  CHECK(Result(prim::Sort{false}, {mostly_nan}, DType::kInt64, {1, 3}) == Tensor{{50L, 99L, 0L}});
+  std::iota(row.begin(), row.end(), 0.F);
+  row[40] = NAN;
+  const Tensor one_nan(row, {1, 100});
+  CHECK(Result(prim::Sort{true}, {one_nan}, DType::kInt64, {1, 3}) == Tensor{{40L, 99L, 98L}});
 }
 
 template <typename T>
