@@ -26,6 +26,19 @@ std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth
   return passes;
 }
 
+// How many threads could each sum over a part of the depth. Each then reads only its own part of
+// both operands, but the sums must be added afterwards.
+std::int64_t DepthParts(const Product& product, bool packed) {
+  const std::int64_t rows = Count(product.input_rows);
+  const std::int64_t depth = Count(product.input_depth);
+  // The loop that last changed these weights shared them out along the depth too.
+  if (!packed && product.weights_columns.stride == 1 && rows > kTileRows && depth >= 4 * rows) {
+    return depth / rows / 2;
+  }
+  const std::int64_t side = std::max(rows, product.weights_columns.size);
+  return depth < 3 * side ? 1 : std::max<std::int64_t>(depth / (packed ? 8 : 1) / side, 1);
+}
+
 }  // namespace
 
 Blocking::Blocking(const Product& product, const ProductRoutines& routines,
@@ -34,7 +47,8 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
       columns_(product.weights_columns.size),
       panel_columns_(routines.panel_columns),
       row_blocks_(CeilDiv(rows_, packed ? kMostRows / 3 : kMostRows)),
-      column_blocks_(CeilDiv(columns_, kMostColumns)) {
+      column_blocks_(CeilDiv(columns_, kMostColumns)),
+      by_rows_(rows_ >= columns_) {
   const std::int64_t depth = Count(product.input_depth);
   // A single tile reads each weight once, and does best to stream through whole panels.
   const bool streams = packed && rows_ <= kTileRows;
@@ -47,13 +61,18 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
                         static_cast<double>(rows_ + 2) * static_cast<double>(depth + 4);
   const int wanted = TasksFor(cycles, threads);
   const std::int64_t sharers = std::min(wanted, threads);
-  // When the depth is much the longest side, cutting it has each thread read only its own part of
-  // both operands, and the sums that must then be added are small.
-  if (matrices == 1 && !streams && depth >= 3 * std::max(rows_, columns_)) {
-    parts_ =
-        std::clamp<std::int64_t>(depth / (packed ? 8 : 1) / std::max(rows_, columns_), 1, sharers);
-  }
+  if (matrices == 1 && !streams) parts_ = std::min(DepthParts(product, packed), sharers);
   passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
+
+  // The loops before and after a product share out rows, so each core has its own in its cache. The
+  // product does the same unless fetching all the weights would cost more than that saves.
+  if (matrices == 1 && parts_ == 1 && rows_ >= 2 * sharers * kTileRows &&
+      static_cast<double>(rows_) * static_cast<double>(2 * depth + columns_) >
+          static_cast<double>(depth * columns_)) {
+    row_blocks_ = RoundUp(row_blocks_, sharers);
+    by_rows_ = true;
+  }
+
   const auto count = [&] { return parts_ * matrices * row_blocks_ * column_blocks_; };
   // Cuts the longer side of the blocks until the threads can have equal shares.
   while ((count() < (packed ? wanted : sharers) && parts_ < sharers) ||
@@ -72,9 +91,8 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
 Block Blocking::block(std::int64_t number) const {
   const std::int64_t per_matrix = row_blocks_ * column_blocks_;
   const std::int64_t within = number % per_matrix;
-  const bool by_rows = rows_ >= columns_;
-  const std::int64_t row = by_rows ? within / column_blocks_ : within % row_blocks_;
-  const std::int64_t column = by_rows ? within % column_blocks_ : within / row_blocks_;
+  const std::int64_t row = by_rows_ ? within / column_blocks_ : within % row_blocks_;
+  const std::int64_t column = by_rows_ ? within % column_blocks_ : within / row_blocks_;
   const std::int64_t part = number / (blocks_ / parts_);
   const Range passes = Share(std::ssize(passes_), parts_, part);
   return {parts_ > 1 ? 0 : number / per_matrix, part,

@@ -52,6 +52,8 @@ class Blocking {
   std::vector<Pass> passes_;
   std::int64_t rows_, columns_, panel_columns_;
   std::int64_t row_blocks_, column_blocks_, blocks_;
+  // Whether consecutive blocks have the same rows, or else the same columns.
+  bool by_rows_;
   std::int64_t parts_ = 1;
   int tasks_;
 };
