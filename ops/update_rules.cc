@@ -139,7 +139,8 @@ Values Expand(Expansion& op, const Rule& rule, bool is_sparse) {
   if (is_sparse) {
     const Value& indices = op.input(gradient + 1);
     RequireRankAtLeast(whole[0], 1, "the variable");
-    if (!op.node().inputs[gradient + 1].node->op.starts_with("Unique")) CheckDistinct(indices);
+    const Edge& source = op.node().inputs[gradient + 1];
+    if (source.index != 0 || !source.node->op.starts_with("Unique")) CheckDistinct(indices);
     for (Value& part : parts) part = GatherAlong(part, indices, 0);
   }
   parts.push_back(op.input(gradient));
@@ -155,8 +156,9 @@ Values Expand(Expansion& op, const Rule& rule, bool is_sparse) {
   Values outputs;
   for (int i = 0; i < count; ++i) {
     const Value part = Cast(step[i], dtype);
-    const Value next =
-        is_sparse ? Scatter(ScalarOp::kCast, whole[i], op.input(gradient + 1), part) : part;
+    const Value next = is_sparse ? Scatter(ScalarOp::kCast, whole[i], op.input(gradient + 1), part,
+                                           /*distinct=*/true)
+                                 : part;
     if (i == 0) {
       outputs = internal::Written(op, next);
     } else {

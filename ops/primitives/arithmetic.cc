@@ -68,6 +68,16 @@ std::vector<int> LayoutToKeep(const Values& inputs) {
   return axes;
 }
 
+// An array that is read many times over is worth copying first, so that its last axis is dense.
+Value InOrderIfRepeated(const Value& x) {
+  Value once = x;
+  for (const int axis : AllAxes(x.rank())) {
+    if (Repeats(x, axis)) once.view.shape[axis] = 1;
+  }
+  const bool is_strided = once.size(-1) != 1 && x.view.strides.back() != 1;
+  return is_strided && once.shape() != x.shape() ? BroadcastTo(Copy(once), x.shape()) : x;
+}
+
 // `x` to a small constant power, without the function.
 std::optional<Value> SmallPower(const Value& x, const Value& exponent) {
   const Tensor* constant = x.builder->program().buffers[exponent.view.buffer].constant.get();
@@ -92,7 +102,7 @@ Value EmitMap(ScalarOp op, Values inputs, DType dtype) {
 
   const std::vector<int> order = LayoutToKeep(inputs);
   if (!order.empty()) {
-    for (Value& input : inputs) input = Transpose(input, order);
+    for (Value& input : inputs) input = InOrderIfRepeated(Transpose(input, order));
   }
   Value result = inputs[0].builder->Emit(prim::Map{op}, inputs, {{dtype, inputs[0].shape()}})[0];
   return BroadcastTo(order.empty() ? result : Transpose(result, Inverse(order)), shape);

@@ -124,16 +124,17 @@ Value Gather(const Value& values, const Value& indices) {
                               {{values.dtype(), shape}})[0];
 }
 
-Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates) {
+Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates,
+              bool distinct) {
   const Size inner = Product({values.shape().begin() + 1, values.shape().end()});
   const auto rows = [&](const Value& x, Size count) {
     return Dense(Reshape(op == ScalarOp::kCast ? x : Widen(x), {count, inner}));
   };
   const Value before = rows(values, values.size(0));
   const Value positions = Dense(Reshape(Widen(indices), {indices.count()}));
-  const Value after =
-      values.builder->Emit(prim::Scatter{op}, {before, positions, rows(updates, indices.count())},
-                           {{before.dtype(), before.shape()}})[0];
+  const Value after = values.builder->Emit(prim::Scatter{op, distinct},
+                                           {before, positions, rows(updates, indices.count())},
+                                           {{before.dtype(), before.shape()}})[0];
   return Reshape(Cast(after, values.dtype()), values.shape());
 }
 

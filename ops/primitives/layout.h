@@ -51,7 +51,8 @@ Value Gather(const Value& values, const Value& indices);
 
 // `values` with `updates` combined into the entries of its first axis at `indices`, as the scatter
 // primitive says, for any layout and width. `updates` has as many elements as those entries.
-Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates);
+Value Scatter(ScalarOp op, const Value& values, const Value& indices, const Value& updates,
+              bool distinct = false);
 
 }  // namespace sluice::ir
 

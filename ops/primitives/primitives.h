@@ -105,6 +105,8 @@ struct Gather {
 // touched.
 struct Scatter {
   ScalarOp op;
+  // Whether the op that emits it has made sure that no index comes twice.
+  bool distinct = false;
   friend bool operator==(const Scatter&, const Scatter&) = default;
 };
 
@@ -215,6 +217,15 @@ struct Pipeline {
   std::vector<Stage> stages;
 };
 
+// A Loop without rows, for the CPU only, that replaces some rows of tables. Entry i of its first
+// axis stands for row indices[i] of each table. The indices are the last input, and are distinct
+// and in range. Each output is a whole table, dense (n, inner), and may occupy the memory of its
+// input.
+struct RowUpdate : Loop {
+  // For each output, the input that is the table before.
+  std::vector<int> tables;
+};
+
 // ---- Run on the host, by the plan itself.
 
 // Copies a whole buffer from the host to the instruction's device, or back.
@@ -270,8 +281,8 @@ using Primitive =
     std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota, prim::Gather,
                  prim::Scatter, prim::Scan, prim::Sort, prim::Random, prim::Matmul,
                  prim::Convolution, prim::Pooling, prim::FilterGradient, prim::PoolingGradient,
-                 prim::Pipeline, prim::Transfer, prim::WriteSizes, prim::ReadSizes, prim::Require,
-                 prim::Check, prim::HostCall, prim::If, prim::While>;
+                 prim::Pipeline, prim::RowUpdate, prim::Transfer, prim::WriteSizes, prim::ReadSizes,
+                 prim::Require, prim::Check, prim::HostCall, prim::If, prim::While>;
 
 }  // namespace sluice::ir
 

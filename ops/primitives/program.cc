@@ -1,6 +1,7 @@
 #include "sluice/ops/primitives/program.h"
 
 #include <array>
+#include <concepts>
 #include <memory>
 #include <ostream>
 #include <string>
@@ -18,30 +19,13 @@ using internal::Join;
 using internal::Message;
 
 // In the order of Primitive's alternatives.
-constexpr auto kPrimitiveNames = std::to_array<std::string_view>({"",
-                                                                  "reduce_",
-                                                                  "loop",
-                                                                  "assemble",
-                                                                  "iota",
-                                                                  "gather",
-                                                                  "scatter_",
-                                                                  "scan_",
-                                                                  "sort",
-                                                                  "random",
-                                                                  "matmul",
-                                                                  "convolution",
-                                                                  "pooling",
-                                                                  "filter_gradient",
-                                                                  "pooling_gradient",
-                                                                  "pipeline",
-                                                                  "transfer",
-                                                                  "write_sizes",
-                                                                  "read_sizes",
-                                                                  "require",
-                                                                  "check",
-                                                                  "host_call",
-                                                                  "if",
-                                                                  "while"});
+// clang-format off
+constexpr auto kPrimitiveNames = std::to_array<std::string_view>({
+    "", "reduce_", "loop", "assemble", "iota", "gather", "scatter_", "scan_", "sort", "random",
+    "matmul", "convolution", "pooling", "filter_gradient", "pooling_gradient", "pipeline",
+    "row_update", "transfer", "write_sizes", "read_sizes", "require", "check", "host_call", "if",
+    "while"});
+// clang-format on
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 
 std::string Details(const auto& /*primitive*/) { return ""; }
@@ -54,7 +38,8 @@ std::string Details(const P& primitive) {
 std::string Details(const prim::WriteSizes& write) { return Message(write.sizes); }
 std::string Details(const prim::Require& require) { return Message(' ', require.condition); }
 
-std::string Details(const prim::Loop& loop) {
+template <std::derived_from<prim::Loop> L>
+std::string Details(const L& loop) {
   std::vector<std::string> steps;
   for (const prim::Term& term : loop.terms) {
     if (term.kind == prim::Term::kLoad) continue;

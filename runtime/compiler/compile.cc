@@ -16,12 +16,14 @@ void Optimize(ir::Program& program, internal::Device& host) {
   MergeDuplicates(program);
   RemoveDeadCode(program);
   FoldConstants(program, host);
+  HoistProducts(program);
   FuseEpilogues(program);
   FoldConstants(program, host);
   RecomputeCheapMaps(program);
   RemoveDeadCode(program);
   IsolateResults(program);
   FuseLoops(program);
+  FuseRowUpdates(program);
   FormPipelines(program);
   for (const ir::Instruction& instruction : program.instructions) {
     for (ir::Program* body : instruction.bodies()) Optimize(*body, host);

@@ -68,6 +68,7 @@ class Fuser {
     if (instruction.is<ir::prim::Map>() && uses_[instruction.outputs[0].buffer] == 1) {
       is_fleeting_.insert(instruction.outputs[0].buffer);
     }
+    if (instruction.is<ir::prim::Gather>()) is_gathered_.insert(instruction.outputs[0].buffer);
     output_.emplace_back(std::move(instruction));
   }
 
@@ -96,6 +97,10 @@ class Fuser {
     if (op == ScalarOp::kMax || op == ScalarOp::kMin) return Clamp(epilogue, op, operand);
     if (epilogue != Epilogue{.bias = epilogue.bias}) return false;
     const View& output = fused.outputs[0];
+    // Cores share the columns of a single row, and would each wait for a fresh operand to reach
+    // them.
+    if (Product(output.shape) == output.shape.back() && is_gathered_.contains(operand.buffer))
+      return false;
     const std::optional<View> vector = PerChannel(operand, output);
     if (vector && op == ScalarOp::kMul) return Scale(fused, *vector);
     if (vector && (op == ScalarOp::kAdd || op == ScalarOp::kSub)) {
@@ -173,6 +178,7 @@ class Fuser {
   std::vector<bool> fixed_;
   // The results of Maps that have one use.
   std::unordered_set<int> is_fleeting_;
+  std::unordered_set<int> is_gathered_;
   std::vector<std::optional<Instruction>> output_;
   // By the buffer that it writes, where a float32 contraction is in `output_`.
   std::unordered_map<int, std::size_t> contractions_;

@@ -21,12 +21,17 @@ void RemoveDeadCode(ir::Program& program);
 // they do.
 void FoldConstants(ir::Program& program, internal::Device& host);
 
+// Where each iteration of a loop multiplies a few rows of a sequence by the same weights, as a
+// recurrent layer does, multiplies the whole sequence before the loop. It changes the loop's body.
+void HoistProducts(ir::Program& program);
+
 // Moves a scale, bias, residual and clamp into the float32 matmul or convolution before them. The
 // scale goes into the weights, so FoldConstants must follow.
 void FuseEpilogues(ir::Program& program);
 
 // Where a few additions and multiplications of one large array are needed again beyond a matmul or
-// convolution, as in a backward pass, computes them again rather than storing them.
+// convolution, as in a backward pass, computes them again rather than storing them. Likewise for
+// each use of one that spreads small arrays over a large one, as for all pairs of points.
 void RecomputeCheapMaps(ir::Program& program);
 
 // Copies where needed, so that each result is a whole buffer of its own that an instruction writes
@@ -35,6 +40,10 @@ void IsolateResults(ir::Program& program);
 
 // Turns every Map and Reduce into a Loop, merging as many as can share one pass over memory.
 void FuseLoops(ir::Program& program);
+
+// Makes a RowUpdate of a loop that changes gathered rows of tables and the scatters that put them
+// back, as in a sparse optimizer.
+void FuseRowUpdates(ir::Program& program);
 
 // Joins the CPU's convolutions and poolings into Pipelines where the image between two of them
 // would not fit the cache, and nothing else reads it.

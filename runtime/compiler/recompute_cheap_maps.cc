@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstddef>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -22,6 +23,13 @@ bool IsCheap(const Instruction& instruction) {
   const auto* map = instruction.as<ir::prim::Map>();
   return map != nullptr &&
          (map->op == kAdd || map->op == kSub || map->op == kMul || map->op == kNeg);
+}
+
+bool Repeats(const View& view) {
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    if (view.strides[axis] == 0 && view.shape[axis].max() > 1) return true;
+  }
+  return false;
 }
 
 // Whether it stands between loops on large arrays, so that what both need must be stored.
@@ -50,6 +58,7 @@ class Recomputer {
         for (View& input : instruction.inputs) {
           if (program_->IsWhole(input)) input.buffer = Nearby(input.buffer);
         }
+        Respread(instruction);
       }
       for (const View& output : instruction.outputs) facts_[output.buffer].stretch = stretch_;
       program_->instructions.push_back(std::move(instruction));
@@ -66,6 +75,38 @@ class Recomputer {
     int source = -1;
     int steps = 0;
   };
+
+  // Gives `map` its own copy of each input that was spread from small arrays and has a user
+  // already.
+  void Respread(Instruction& map) {
+    for (std::size_t i = 0; i < map.inputs.size(); ++i) {
+      const int buffer = map.inputs[i].buffer;
+      const auto found = spread_.find(buffer);
+      if (found == spread_.end()) continue;
+      auto& [recipe, user] = found->second;
+      if (user < 0) user = map.outputs[0].buffer;
+      if (user == map.outputs[0].buffer) continue;
+      const int copy = Repeat(recipe);
+      for (View& input : map.inputs) {
+        if (input.buffer == buffer) input.buffer = copy;
+      }
+    }
+    const int output = map.outputs[0].buffer;
+    if (IsCheap(map) && !facts_[output].is_stored &&
+        program_->buffers[output].count.max() >= kFewestElements &&
+        std::ranges::all_of(map.inputs, Repeats)) {
+      spread_.emplace(output, std::pair(map, -1));
+    }
+  }
+
+  // Appends `map` once more, and returns the new buffer that it writes.
+  int Repeat(Instruction map) {
+    View& output = map.outputs[0];
+    program_->buffers.push_back(program_->buffers[output.buffer]);
+    output.buffer = static_cast<int>(program_->buffers.size()) - 1;
+    program_->instructions.push_back(map);
+    return output.buffer;
+  }
 
   void Note(const Instruction& map) {
     const int output = map.outputs[0].buffer;
@@ -91,17 +132,15 @@ class Recomputer {
     if (const auto found = copies_.find(buffer); found != copies_.end()) return found->second;
     Instruction copy = facts_[buffer].recipe.value();
     for (View& input : copy.inputs) input.buffer = Nearby(input.buffer);
-    View& output = copy.outputs[0];
-    output.buffer = copies_[buffer] = program_->AddBuffer(output.dtype, output.shape).buffer;
-    program_->buffers.back() = program_->buffers[buffer];
-    program_->instructions.push_back(copy);
-    return output.buffer;
+    return copies_[buffer] = Repeat(std::move(copy));
   }
 
   ir::Program* program_;
   std::vector<Facts> facts_;
   int stretch_ = 0;
   std::unordered_map<int, int> copies_;
+  // By buffer, a Map whose inputs all repeat, and the output of its first user or -1.
+  std::unordered_map<int, std::pair<Instruction, int>> spread_;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ std::vector<bool> Deferrable(const ir::Program& program) {
   for (const Instruction& instruction : program.instructions | std::views::reverse) {
     const bool can_wait =
         (instruction.is<ir::prim::Loop>() || instruction.is<ir::prim::Scatter>() ||
-         instruction.is<ir::prim::Transfer>()) &&
+         instruction.is<ir::prim::RowUpdate>() || instruction.is<ir::prim::Transfer>()) &&
         std::ranges::none_of(instruction.outputs,
                              [&](const View& output) -> bool { return is_needed[output.buffer]; });
     for (const View& view : can_wait ? instruction.outputs : instruction.inputs) {

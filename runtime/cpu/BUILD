@@ -25,6 +25,8 @@ sluice_library(
         "pipeline.h",
         "random.cc",
         "random.h",
+        "row_update.cc",
+        "row_update.h",
         "scan.cc",
         "scan.h",
         "scatter.cc",

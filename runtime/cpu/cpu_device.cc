@@ -15,6 +15,7 @@
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
 #include "sluice/runtime/cpu/pipeline.h"
 #include "sluice/runtime/cpu/random.h"
+#include "sluice/runtime/cpu/row_update.h"
 #include "sluice/runtime/cpu/scan.h"
 #include "sluice/runtime/cpu/scatter.h"
 #include "sluice/runtime/cpu/sort.h"
@@ -58,6 +59,9 @@ class CpuDevice final : public internal::Device {
             [&](const prim::PoolingGradient& slopes) { return dense_.Bind(slopes, instruction); },
             [&](const prim::Pipeline& pipeline) {
               return BindPipeline(pipeline, instruction, pool_, serial_);
+            },
+            [&](const prim::RowUpdate& update) {
+              return BindRowUpdate(update, instruction, pool_, alone_);
             },
             [](const auto&) -> std::unique_ptr<internal::Kernel> {
               throw internal::Failure(ErrorCode::kInternal, "a device does not run this primitive");

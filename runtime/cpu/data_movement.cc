@@ -39,11 +39,7 @@ class BlockCopyKernel final : public Kernel {
       : pool_(&pool), from_(from), to_(to), bytes_(DenseCount(to) * SizeOf(to.dtype)) {}
 
   void Run(const Memory& memory) const override {
-    pool_->RunRanges(bytes_, kBytesPerTask,
-                     [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-                       std::memmove(to_.In<std::byte>(memory) + begin,
-                                    from_.In<std::byte>(memory) + begin, end - begin);
-                     });
+    CopyBytes(to_.In<std::byte>(memory), from_.In<std::byte>(memory), bytes_, *pool_);
   }
 
  private:
@@ -179,6 +175,13 @@ class GatherKernel final : public Kernel {
 };
 
 }  // namespace
+
+void CopyBytes(std::byte* to, const std::byte* from, std::int64_t bytes, ThreadPool& pool) {
+  if (to == from) return;
+  pool.RunRanges(bytes, kBytesPerTask, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+    std::memcpy(to + begin, from + begin, end - begin);
+  });
+}
 
 std::unique_ptr<Kernel> BindAssemble(const BoundInstruction& instruction, ThreadPool& pool) {
   return std::make_unique<AssembleKernel>(instruction, pool);

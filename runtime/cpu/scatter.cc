@@ -4,13 +4,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <span>
 #include <type_traits>
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
+#include "sluice/runtime/cpu/data_movement.h"
 #include "sluice/runtime/cpu/start.h"
 #include "sluice/runtime/scalar/formulas.h"
 
@@ -95,8 +95,7 @@ Routine FindRoutine(ScalarOp op, DType dtype) {
 }
 
 // Each thread owns a range of rows and goes through all the indices, so the updates of a row keep
-// their order. Rows that are replaced once each need no order. They are shared out as the gather
-// and the loop before them were, so each thread finds its own in its cache.
+// their order.
 class ScatterKernel final : public internal::Kernel {
  public:
   ScatterKernel(ScalarOp op, const BoundInstruction& instruction, ThreadPool& pool)
@@ -115,33 +114,12 @@ class ScatterKernel final : public internal::Kernel {
         row_bytes_ < kShortestSharedRow ? 1 : count_ * row_bytes_ / kBytesPerTask;
     const std::int64_t tasks = std::clamp<std::int64_t>(worth, 1, pool.threads());
     rows_per_task_ = (rows_ + tasks - 1) / tasks;
-    updates_per_task_ = (count_ + tasks - 1) / tasks;
-    if (op == ScalarOp::kCast && tasks > 1 && rows_ / 256 < count_) words_ = (rows_ + 63) / 64;
-    index_bytes_ = static_cast<std::int64_t>(SizeOf(instruction.inputs[1].dtype));
   }
-
-  // A bit for each row.
-  std::size_t scratch_bytes() const override { return words_ * sizeof(std::uint64_t); }
 
   void Run(const Memory& memory) const override {
     const auto* const values = values_.In<std::byte>(memory);
     auto* const output = output_.In<std::byte>(memory);
-    if (values != output) {
-      pool_->RunRanges(rows_ * row_bytes_, kBytesPerTask,
-                       [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-                         std::memcpy(output + begin, values + begin, end - begin);
-                       });
-    }
-    if (words_ > 0 && (index_bytes_ == 4 ? AreDistinct<std::int32_t>(memory)
-                                         : AreDistinct<std::int64_t>(memory))) {
-      pool_->RunRanges(count_, updates_per_task_,
-                       [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-                         routine_({output, indices_.In<std::byte>(memory) + begin * index_bytes_,
-                                   updates_.In<std::byte>(memory) + begin * row_bytes_, end - begin,
-                                   row_bytes_, 0, rows_});
-                       });
-      return;
-    }
+    CopyBytes(output, values, rows_ * row_bytes_, *pool_);
     pool_->RunRanges(rows_, rows_per_task_,
                      [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
                        routine_({output, indices_.In<void>(memory), updates_.In<void>(memory),
@@ -154,19 +132,6 @@ class ScatterKernel final : public internal::Kernel {
   // Updating a shorter row takes less time than a wrong guess at whose it is.
   static constexpr std::int64_t kShortestSharedRow = 128;
 
-  template <typename Index>
-  bool AreDistinct(const Memory& memory) const {
-    auto* const seen = reinterpret_cast<std::uint64_t*>(memory.scratch);
-    std::fill_n(seen, words_, 0);
-    for (const Index index : std::span(indices_.In<Index>(memory), count_)) {
-      if (index < 0 || index >= rows_) continue;
-      const std::uint64_t bit = std::uint64_t{1} << (index % 64);
-      if ((seen[index / 64] & bit) != 0) return false;
-      seen[index / 64] |= bit;
-    }
-    return true;
-  }
-
   ThreadPool* pool_;
   Start values_;
   Start indices_;
@@ -176,9 +141,6 @@ class ScatterKernel final : public internal::Kernel {
   std::int64_t count_;
   std::int64_t row_bytes_;
   std::int64_t rows_per_task_;
-  std::int64_t updates_per_task_;
-  std::int64_t index_bytes_;
-  std::int64_t words_ = 0;
   Routine routine_;
 };
 

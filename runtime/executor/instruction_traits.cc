@@ -28,6 +28,11 @@ bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction
   if (instruction.is<prim::Scatter>()) {
     return inputs[1].buffer != input && inputs[2].buffer != input;
   }
+  if (const auto* update = instruction.as<prim::RowUpdate>()) {
+    const auto position = std::ranges::find(instruction.outputs, output.buffer, &ir::View::buffer);
+    return inputs[update->tables[position - instruction.outputs.begin()]].buffer == input &&
+           std::ranges::count(inputs, input, &ir::View::buffer) == 1;
+  }
   const auto* loop = instruction.as<prim::Loop>();
   return loop != nullptr && loop->row_axes == 0 &&
          std::ranges::all_of(inputs, [&](const ir::View& view) {

@@ -10,5 +10,6 @@ sluice_test(
     deps = [
         "//:sluice",
         "//tests/support",
+        "//tests/support:sessions",
     ],
 )

@@ -313,11 +313,48 @@ class RandomGraph {
     return Derive(build, compute, x);
   }
 
+  // Differences of all pairs of a vector's elements, used on both sides of a reduction.
+  Term Pairs(const Term& x) {
+    if (x.rank() != 1) throw Unfit();
+    const auto column = [](Array a) { return a.shape.push_back(1), a; };
+    const Term apart = Combine(x, Derive([&] { return ExpandDims(x.output, 1); }, column, x));
+    return Combine(apart, Bounded(Reduce(Function(apart))));
+  }
+
+  // A recurrent layer along the first axis of a sequence of matrices. Its last state.
+  Term Recur(const Term& x) {
+    if (x.rank() != 3) throw Unfit();
+    constexpr std::int64_t kUnits = 70;
+    const std::int64_t rows = x.Size(1);
+    const Term w = Weights({x.Size(2) + kUnits, kUnits});
+    const bool state_first = Below(2) == 0;
+    const auto compute = [&](const Array& a, const Array& weights) {
+      Array state = reference::Tabulate({rows, kUnits}, [](const Dims&) { return 0.0; });
+      for (std::int64_t t = 0; t < a.shape[0]; ++t) {
+        Array entry = Pick(a, 0, {t});
+        entry.shape.erase(entry.shape.begin());
+        const Array both = state_first ? Concat(state, entry, 1) : Concat(entry, state, 1);
+        state = Map(reference::MatMul(both, weights), [](double v) { return std::tanh(v / 8); });
+      }
+      return state;
+    };
+    const auto body = [&](const Outputs& v) {
+      const Output entry = Gather(x.output, v[0]);
+      const Output both = state_first ? Concat({v[1], entry}, 1) : Concat({entry, v[1]}, 1);
+      return Outputs{v[0] + 1, Tanh(MatMul(both, w.output) / 8)};
+    };
+    const auto build = [&] {
+      const auto goes_on = [&](const Outputs& v) { return v[0] < ShapeOf(x.output)[0]; };
+      return While(goes_on, body, {0, Zeros(graph_, dtype_, {rows, kUnits})})[1];
+    };
+    return Derive(build, compute, x, w);
+  }
+
   using R = RandomGraph;
   static constexpr std::array kRules = {
-      &R::Function,    &R::Function, &R::WithOther, &R::WithOther, &R::WithOther,
-      &R::WithWeights, &R::Reduce,   &R::Normalize, &R::Permute,   &R::Regroup,
-      &R::Move,        &R::Join,     &R::Layer,     &R::Layer,     &R::Loop};
+      &R::Function, &R::Function,  &R::WithOther, &R::WithOther, &R::WithOther, &R::WithWeights,
+      &R::Reduce,   &R::Normalize, &R::Permute,   &R::Regroup,   &R::Move,      &R::Join,
+      &R::Layer,    &R::Layer,     &R::Loop,      &R::Pairs,     &R::Recur};
 
   std::mt19937 random_;
   DType dtype_;

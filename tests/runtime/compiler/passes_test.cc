@@ -1,6 +1,7 @@
 // What each pass does to a program, as text. A `%` marks a buffer and a `$` a constant.
 #include "sluice/runtime/compiler/passes.h"
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <functional>
 #include <memory>
@@ -137,6 +138,28 @@ take %0 float32(s0, 4)
 %9 float32(s0, 4) = matmul+bias+residual+max(0) %0, $10, $11, %0
 give %9
 )");
+}
+
+TEST_CASE_METHOD(Passes, "HoistProducts") {
+  const Output weights = Constant(g, Tensor::Zeros(DType::kFloat32, {40, 64}));
+  const Output sequence = Tile(ExpandDims(x, 1), {1, 1, 10});
+  const auto layer = [&](const Output& steps) {
+    return While([&](const Outputs& v) { return v[0] < steps; },
+                 [&](const Outputs& v) {
+                   return Outputs{v[0] + 1, v[1] + MatMul(Gather(sequence, v[0]), weights)};
+                 },
+                 {0, Zeros(g, DType::kFloat32, {1, 64})})[1];
+  };
+  const auto products_outside = [&](const Output& steps) {
+    Start({layer(steps)});
+    RemoveDeadCode(module.program);
+    HoistProducts(module.program);
+    return std::ranges::count_if(module.program.instructions,
+                                 &ir::Instruction::is<ir::prim::Matmul>);
+  };
+  CHECK(products_outside(ShapeOf(x)[0]) == 1);
+  // A loop that reads only a part of the sequence must not pay for all of it.
+  CHECK(products_outside(Constant(g, 2)) == 0);
 }
 
 TEST_CASE_METHOD(Passes, "IsolateResults") {
