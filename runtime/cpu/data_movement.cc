@@ -1,5 +1,7 @@
 #include "sluice/runtime/cpu/data_movement.h"
 
+#include <immintrin.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -30,6 +32,24 @@ std::int64_t DenseCount(const BoundView& view) {
     if (view.shape[axis] > 1 && view.strides[axis] != count) return 0;
   }
   return count;
+}
+
+// A copy this large would push itself out of the cache, so it is better off not going through it.
+constexpr std::int64_t kStreamedBytes = 12 << 20;
+
+// Writes whole cache lines without first reading them.
+void Stream(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  constexpr std::int64_t kLine = 64;
+  const auto head = std::min<std::int64_t>(bytes, -reinterpret_cast<std::uintptr_t>(to) % kLine);
+  const std::int64_t tail = head + (bytes - head) / kLine * kLine;
+  std::memcpy(to, from, head);
+#pragma GCC unroll 4
+  for (std::int64_t at = head; at < tail; at += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
+                     _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
+  }
+  _mm_sfence();
+  std::memcpy(to + tail, from + tail, bytes - tail);
 }
 
 // Much quicker to bind than a loop, which counts where sizes change with every run.
@@ -179,7 +199,11 @@ class GatherKernel final : public Kernel {
 void CopyBytes(std::byte* to, const std::byte* from, std::int64_t bytes, ThreadPool& pool) {
   if (to == from) return;
   pool.RunRanges(bytes, kBytesPerTask, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
-    std::memcpy(to + begin, from + begin, end - begin);
+    if (bytes < kStreamedBytes) {
+      std::memcpy(to + begin, from + begin, end - begin);
+    } else {
+      Stream(to + begin, from + begin, end - begin);
+    }
   });
 }
 
