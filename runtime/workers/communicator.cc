@@ -1,5 +1,7 @@
 #include "sluice/runtime/workers/communicator.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -98,6 +100,10 @@ std::vector<Tensor> Communicator::Finish(const Ticket& ticket) {
 }
 
 void Communicator::Serve() {
+  // MPI waits by polling, which would take half of a core that it shares with the backward pass. On
+  // Linux this lowers the priority of the calling thread alone.
+  constexpr int kNiceness = 15;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kNiceness);
   while (true) {
     std::unique_lock lock(mutex_);
     wake_.wait(lock, [&] { return !queue_.empty(); });
