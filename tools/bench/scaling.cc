@@ -1,6 +1,7 @@
 // Measures how time grows with callers and with the size of a graph, and what new shapes cost.
 //
 // Usage: scaling [MODEL.pb]. It saves the model whose shapes change there, for new_shapes.py.
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
@@ -39,21 +40,37 @@ sl::Graph Classifier() {
   return graph;
 }
 
+// Two callers with a Session each show what the machine allows.
 void MeasureCallers(const sl::Graph& graph) {
-  constexpr int kRuns = 4000;
-  const sl::Session session(graph, {.threads = 1});
-  const sl::PreparedCall call = session.Prepare({.feeds = {"x"}, .fetches = {"y"}});
+  constexpr int kRuns = 5000;
+  constexpr int kRounds = 7;
   const sl::Tensor image = Filled({1, 32, 32, 3});
-  const auto run = [&] {
-    for (int i = 0; i < kRuns; ++i) call({image});
+  const sl::Session one(graph, {.threads = 1});
+  const sl::Session other(graph, {.threads = 1});
+  const auto caller = [&](const sl::Session& session) {
+    return [&image, call = session.Prepare({.feeds = {"x"}, .fetches = {"y"}})] {
+      for (int i = 0; i < kRuns; ++i) call({image});
+    };
   };
-  call({image});
-  const double alone = Seconds(run);
-  const double together = Seconds([&] {
-    const std::jthread other(run);
-    run();
-  });
-  std::printf("two callers: %.2f times the throughput of one\n", 2 * alone / together);
+  const auto first = caller(one);
+  const auto second = caller(other);
+  const auto beside_first = [&](const auto& run) {
+    return Seconds([&] {
+      const std::jthread thread(std::cref(run));
+      first();
+    });
+  };
+  std::vector<double> shared;
+  std::vector<double> apart;
+  for (int round = 0; round < kRounds; ++round) {
+    const double alone = Seconds(first);
+    shared.push_back(2 * alone / beside_first(first));
+    apart.push_back(2 * alone / beside_first(second));
+  }
+  std::ranges::sort(shared);
+  std::ranges::sort(apart);
+  std::printf("two callers: %.2f times the throughput of one, and %.2f with a Session each\n",
+              shared[kRounds / 2], apart[kRounds / 2]);
 }
 
 void MeasureGraphSize(int nodes) {
