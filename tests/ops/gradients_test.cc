@@ -225,22 +225,35 @@ TEST_CASE("the gradient of fake quantization is that of its clamp") {
   }
 }
 
+// The case of an op that has none in the tables: all its inputs vary, and need no attributes.
+GradientCase PlainCase(const OpDef& op) {
+  const auto lacks_doubles = [](const AttrDef& attr) {
+    return !attr.allowed.empty() && !attr.allowed.contains(DType::kFloat64);
+  };
+  const DType common = std::ranges::any_of(op.attrs, lacks_doubles) ? DType::kFloat32 : DType::kFloat64;
+  GradientCase plain{Op(op.name)};
+  for (const ArgDef& input : op.inputs) {
+    plain.inputs.push_back({std::vector<std::int64_t>(input.rank < 0 ? 3 : input.rank, 2), -2, 2,
+                            input.dtype == DType::kUnknown ? common : input.dtype});
+  }
+  return plain;
+}
+
 TEST_CASE("every op has a gradient that is checked, or says why it has none") {
   std::set<std::string> covered;
   for (const GradientCase& tested : Table()) {
     CHECK_NOTHROW(covered.merge(std::set(Check(tested, Form::kStatic).ops())));
   }
   std::string undecided;
-  std::string unchecked;
   for (const OpDef* op : internal::AllOps()) {
     if (static_cast<bool>(op->gradient) != op->no_gradient.empty()) undecided += " " + op->name;
     if (!op->gradient || internal::IsFlat(*op)) continue;
     const auto names_it = [&](const char* start) { return op->name.starts_with(start); };
-    if (!covered.contains(op->name) && std::ranges::none_of(kCheckedElsewhere, names_it))
-      unchecked += " " + op->name;
+    if (covered.contains(op->name) || std::ranges::any_of(kCheckedElsewhere, names_it)) continue;
+    INFO(op->name << " has no case in the tables, so it gets a plain one");
+    CHECK_NOTHROW(Check(PlainCase(*op), Form::kOpen).Run());
   }
   CHECK(undecided == "");  // NOLINT(readability-container-size-empty): this prints the names.
-  CHECK(unchecked == "");  // NOLINT(readability-container-size-empty)
 }
 
 }  // namespace
