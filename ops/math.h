@@ -65,6 +65,10 @@ Output Ndtri(const Operand& x, std::string_view name = {});
 Output Lgamma(const Operand& x, std::string_view name = {});
 Output Digamma(const Operand& x, std::string_view name = {});
 
+// The modified Bessel functions of the first kind and of order 0 and 1, times e^-|x|.
+Output BesselI0e(const Operand& x, std::string_view name = {});
+Output BesselI1e(const Operand& x, std::string_view name = {});
+
 // A floating-point number rounded down, up, or to the nearest whole number, with halves going to
 // the even one. Round() is Rint() that also takes signed integers.
 Output Floor(const Operand& x, std::string_view name = {});

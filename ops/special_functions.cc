@@ -1,4 +1,4 @@
-// The error and gamma functions of math.h.
+// The error, gamma and Bessel functions of math.h.
 
 #include <array>
 #include <cmath>
@@ -124,7 +124,34 @@ Output PsiSlope(const Point& p) {
   return p.g * Cast(Select(is_negative, reflected, direct), p.x.dtype());
 }
 
+// The power series has only positive terms. Far out, Hankel's expansion needs fewer.
+template <int kOrder>
+Value ScaledBessel(const Value& x) {
+  constexpr double kFar = 20;
+  const Value a = Abs(x);
+  const Value quarter_square = 0.25 * a * a;
+  Value near = ZerosOf(a) + 1;
+  for (int k = 36; k > 0; --k) near = 1 + (near * quarter_square * (1.0 / (k * (k + kOrder))));
+  const Value inverse = 1 / a;
+  Value far = ZerosOf(a) + 1;
+  for (int k = 24; k > 0; --k) {
+    far = 1 + (far * inverse * ((((2 * k) - 1) * ((2 * k) - 1) - (4 * kOrder)) / (8.0 * k)));
+  }
+  far = far * Sqrt(inverse / (2 * std::numbers::pi));
+  if (kOrder == 0) return Select(a < kFar, near * Exp(-a), far);
+  return Select(a < kFar, 0.5 * x * near * Exp(-a), Select(x < 0, -far, far));
+}
+
+Output BesselI1eSlope(const Point& p) {
+  const Output is_zero = Equal(p.x, 0);
+  const Output slope = BesselI0e(p.x) - (p.result * (Sign(p.x) + (1 / Select(is_zero, 1, p.x))));
+  return p.g * Select(is_zero, 0.5, slope);
+}
+
 const internal::Registration kOps({
+    UnaryOp("BesselI0e", kFloats, InDoubles(ScaledBessel<0>),
+            Chain([](const Point& p) { return p.g * (BesselI1e(p.x) - (Sign(p.x) * p.result)); })),
+    UnaryOp("BesselI1e", kFloats, InDoubles(ScaledBessel<1>), Chain(BesselI1eSlope)),
     UnaryOp("Erfinv", kFloats, InDoubles(InverseErf), Chain([](const Point& p) {
               return p.g * (0.5 / std::numbers::inv_sqrtpi) * Exp(Square(p.result));
             })),
@@ -143,6 +170,14 @@ const internal::Registration kOps({
 }  // namespace sluice::ir
 
 namespace sluice {
+
+Output BesselI0e(const Operand& x, std::string_view name) {
+  return AddOp("BesselI0e", {x}, {}, name).output();
+}
+
+Output BesselI1e(const Operand& x, std::string_view name) {
+  return AddOp("BesselI1e", {x}, {}, name).output();
+}
 
 Output Erfinv(const Operand& x, std::string_view name) {
   return AddOp("Erfinv", {x}, {}, name).output();

@@ -42,6 +42,8 @@ def functions():
                 np.concatenate([edges(dtype), random(90, dtype=dtype, low=-9, high=30)]),
                 scale=10,
             )
+        for op in ("BesselI0e", "BesselI1e"):
+            valid(op, np.concatenate([edges(dtype), random(200, dtype=dtype, low=-40, high=40)]))
         near = array([0, 1, 0.5, 2, -0.75, 1e-3, 0.999, NAN], dtype)
         valid("Erfinv", np.concatenate([near, random(90, dtype=dtype, low=-0.99, high=0.99)]))
         valid("Ndtri", np.concatenate([near[:3], 10 ** random(90, dtype=dtype, low=-30, high=0)]))
