@@ -71,6 +71,10 @@ struct LocalResponseOptions {
 // x / (bias + alpha * s)^beta, where s is the sum of squares of the channels within `radius`.
 Output LocalResponseNorm(const Operand& images, const LocalResponseOptions& options = {});
 
+// Moves each channel of float32 or float16 images away from its mean over the image, by the float32
+// scalar `factor`. Any axes before the last three are a batch.
+Output AdjustContrast(const Operand& images, const Operand& factor, std::string_view name = {});
+
 struct SuppressionOptions {
   // The largest area of intersection over union that two chosen boxes may have.
   float most_overlap = 0.5F;

@@ -109,6 +109,12 @@ def neighbourhoods():
     invalid("rank 4", "LRN", random(2, 3))
 
 
+def contrast():
+    for shape in [(4, 5, 3), (2, 3, 4, 5, 1), (0, 4, 5, 3)]:
+        valid("AdjustContrastv2", random(*shape), array(1.7))
+    invalid("rank 3", "AdjustContrastv2", random(4, 5), array(1.7))
+
+
 def suppression():
     corners = random(60, 2, low=0, high=4)
     boxes = np.concatenate([corners, corners + random(60, 2, low=-2, high=2)], 1)
@@ -149,5 +155,5 @@ def spectra():
     invalid("rank 2", "FFT2D", random(4, dtype="complex64"))
 
 
-for family in (resizing, cropping, neighbourhoods, suppression, spectra):
+for family in (resizing, cropping, neighbourhoods, contrast, suppression, spectra):
     family()
