@@ -149,7 +149,7 @@ TEST_CASE("A run leaves the caller's floating-point mode alone") {
   CHECK(result == Tensor(1.F));
 }
 
-TEST_CASE("Runs from several threads are atomic") {
+TEST_CASE("Runs from several threads are atomic", "[threads]") {
   const Graph g;
   const Variable v(g, 0);
   const Variable mirror(g, 0);
@@ -213,7 +213,7 @@ std::string ThreadStates() {
   return states;
 }
 
-TEST_CASE("One thread starts no other, and idle workers sleep") {
+TEST_CASE("One thread starts no other, and idle workers sleep", "[threads]") {
   const Graph g;
   const Output x = Placeholder(g, DType::kFloat32);
   const std::vector<Feed> feeds = {{x, Tensor::Zeros(DType::kFloat32, {512, 512})}};

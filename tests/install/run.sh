@@ -166,7 +166,7 @@ fi
 
 if [[ $# -eq 0 ]]; then
   set -- self_contained with_cmake with_pkg_config beside_other_libraries c_sample c_api_timer \
-    tutorial
+    tutorial from_git_url
 fi
 for name in unpacked "$@"; do
   check "$name"

@@ -30,7 +30,8 @@ struct Endless {
   Session session{g};
 };
 
-TEST_CASE_METHOD(Endless, "An endless loop ends at its deadline, or when it is cancelled") {
+TEST_CASE_METHOD(Endless, "An endless loop ends at its deadline, or when it is cancelled",
+                 "[threads]") {
   const PreparedCall call = session.Prepare({.feeds = {limit}, .fetches = {last}});
   CheckFails(
       [&] { call({std::int64_t{-1}}, {.deadline = steady_clock::now() + milliseconds(20)}); },

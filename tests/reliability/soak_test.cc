@@ -99,7 +99,8 @@ class Soak {
   std::atomic<std::int64_t> rows_trained_ = 0;
 };
 
-TEST_CASE("Threads that run, train, build, save, open and fail at once get right results") {
+TEST_CASE("Threads that run, train, build, save, open and fail at once get right results",
+          "[threads]") {
   const char* given = std::getenv("SLUICE_SOAK_SECONDS");  // NOLINT(concurrency-mt-unsafe)
   const std::chrono::duration<double> length(given != nullptr ? std::stod(given) : 1);
   const testing::ScratchFolder scratch;

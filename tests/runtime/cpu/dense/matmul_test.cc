@@ -105,7 +105,7 @@ TEST_CASE("Integer matmul wraps around") {
   CHECK(bound.Run(*bound.Bind(kernels, matmul)).scalar<int>() == -2);
 }
 
-TEST_CASE("Threads can run one matmul kernel at once, each on its own values") {
+TEST_CASE("Threads can run one matmul kernel at once, each on its own values", "[threads]") {
   ThreadPool pool(3);
   DenseKernels kernels(pool, GENERATE(Choice::kHighway, Choice::kOnednn));
   const std::int64_t size = GENERATE(20, 150);

@@ -54,19 +54,19 @@ bool RunsEachTaskOnce(ThreadPool& pool, int count) {
   return std::ranges::count(runs, 1) == count;
 }
 
-TEST_CASE("A pool runs each task once, under a thread number of its own") {
+TEST_CASE("A pool runs each task once, under a thread number of its own", "[threads]") {
   ThreadPool pool(GENERATE(0, 1, 2, 5));
   for (int job = 0; job < 2000; ++job) REQUIRE(RunsEachTaskOnce(pool, job % 40));
 }
 
-TEST_CASE("A pool deals its tasks out in order") {
+TEST_CASE("A pool deals its tasks out in order", "[threads]") {
   ThreadPool pool(3);
   std::vector<int> threads(3);
   RunOnEveryThread(pool, [&](int task, int thread) { threads[task] = thread; });
   CHECK(threads == std::vector{0, 1, 2});
 }
 
-TEST_CASE("A pool throws what a task threw, and stays usable") {
+TEST_CASE("A pool throws what a task threw, and stays usable", "[threads]") {
   ThreadPool pool(GENERATE(1, 3));
   for (int thrower = 0; thrower < pool.threads(); ++thrower) {
     const auto task = [&](int /*number*/, int thread) {
@@ -77,14 +77,14 @@ TEST_CASE("A pool throws what a task threw, and stays usable") {
   }
 }
 
-TEST_CASE("A task can use the pool that runs it") {
+TEST_CASE("A task can use the pool that runs it", "[threads]") {
   ThreadPool pool(3);
   std::atomic<int> right = 0;
   RunOnEveryThread(pool, [&](int, int) { right += RunsEachTaskOnce(pool, 7); });
   CHECK(right == 3);
 }
 
-TEST_CASE("Several threads can use one pool") {
+TEST_CASE("Several threads can use one pool", "[threads]") {
   ThreadPool pool(3);
   std::atomic<int> right = 0;
   {
@@ -98,7 +98,7 @@ TEST_CASE("Several threads can use one pool") {
   CHECK(right == 2000);
 }
 
-TEST_CASE("A pool starts no thread that it has no work for") {
+TEST_CASE("A pool starts no thread that it has no work for", "[threads]") {
   const Threads before = ThreadsBeyond({});
   ThreadPool single(1);
   ThreadPool unused(3);
@@ -107,7 +107,7 @@ TEST_CASE("A pool starts no thread that it has no work for") {
   CHECK(ThreadsBeyond(before).empty());
 }
 
-TEST_CASE("Idle workers sleep, and wake for the next job") {
+TEST_CASE("Idle workers sleep, and wake for the next job", "[threads]") {
   const Threads before = ThreadsBeyond({});
   ThreadPool pool(3);
   for (int job = 0; job < 3; ++job) {
@@ -123,7 +123,7 @@ TEST_CASE("Idle workers sleep, and wake for the next job") {
   }
 }
 
-TEST_CASE("Workers flush denormals") {
+TEST_CASE("Workers flush denormals", "[threads]") {
   ThreadPool pool(2);
   volatile float least = std::numeric_limits<float>::min();
   std::vector<float> halves(2);
