@@ -34,8 +34,11 @@ def _impl(ctx):
     # Makes Bazel build again when the source is at another commit.
     ctx.watch_tree(source)
     ctx.report_progress("Building Sluice, which takes minutes the first time")
+
+    # A sandbox with a /tmp of its own would hide the compiler if the user's cache folder is there.
+    flags = ["--symlink_prefix=/", "--noincompatible_sandbox_hermetic_tmp"]
     result = ctx.execute(
-        [wrapper, "--batch", "--output_base=" + root + "/build", "run", "--symlink_prefix=/", "//tools:install", "--", root],
+        [wrapper, "--batch", "--output_base=" + root + "/build", "run"] + flags + ["//tools:install", "--", root],
         working_directory = str(source),
         timeout = _A_DAY,
     )
