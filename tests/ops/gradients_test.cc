@@ -230,7 +230,8 @@ GradientCase PlainCase(const OpDef& op) {
   const auto lacks_doubles = [](const AttrDef& attr) {
     return !attr.allowed.empty() && !attr.allowed.contains(DType::kFloat64);
   };
-  const DType common = std::ranges::any_of(op.attrs, lacks_doubles) ? DType::kFloat32 : DType::kFloat64;
+  const DType common =
+      std::ranges::any_of(op.attrs, lacks_doubles) ? DType::kFloat32 : DType::kFloat64;
   GradientCase plain{Op(op.name)};
   for (const ArgDef& input : op.inputs) {
     plain.inputs.push_back({std::vector<std::int64_t>(input.rank < 0 ? 3 : input.rank, 2), -2, 2,
