@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <iterator>
 #include <limits>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
@@ -23,6 +25,25 @@ std::int64_t ElementAt(const Tensor& tensor, std::int64_t position) {
   if (tensor.dtype() == DType::kBool) return tensor.values<bool>()[position] ? 1 : 0;
   if (tensor.dtype() == DType::kInt32) return tensor.values<std::int32_t>()[position];
   return tensor.values<std::int64_t>()[position];
+}
+
+// Removes from `undefined`, whose symbols ascend, those in the shapes of the instruction's outputs,
+// and gives them in the order in which they first appear there.
+Sizes TakeDefined(Sizes& undefined, const Instruction& instruction) {
+  Sizes defined;
+  std::set<std::optional<int>> taken;
+  auto first = undefined.end();
+  for (const View& output : instruction.outputs) {
+    for (const Size size : output.shape) {
+      const auto found = std::ranges::lower_bound(undefined, size.symbol(), {}, &Size::symbol);
+      if (found == undefined.end() || *found != size) continue;
+      if (taken.insert(size.symbol()).second) defined.push_back(size);
+      first = std::min(first, found);
+    }
+  }
+  const auto is_taken = [&](Size size) { return taken.contains(size.symbol()); };
+  undefined.erase(std::remove_if(first, undefined.end(), is_taken), undefined.end());
+  return defined;
 }
 
 }  // namespace
@@ -74,11 +95,7 @@ Values Builder::Emit(Primitive primitive, const Values& inputs, const std::vecto
 
 void Builder::Append(Instruction instruction) {
   instruction.node = node_;
-  for (const View& output : instruction.outputs) {
-    for (const Size size : output.shape) {
-      if (std::erase(undefined_, size) > 0) instruction.defines.push_back(size);
-    }
-  }
+  std::ranges::copy(TakeDefined(undefined_, instruction), std::back_inserter(instruction.defines));
   if (!Fold(instruction)) program_.instructions.push_back(std::move(instruction));
 }
 
@@ -181,13 +198,16 @@ Sizes Builder::Elements(const Value& value) {
   if (auto known = StaticElements(flat.view)) return *std::move(known);
 
   const Tensor* constant = program_.buffers[flat.view.buffer].constant.get();
-  const auto offset = flat.view.offset.constant();
+  const std::int64_t offset = flat.view.offset.constant().value_or(-1);
+  // As in StaticElements, the view may reach outside its buffer.
+  const bool is_readable = constant != nullptr && offset >= 0 &&
+                           offset + Product(shape).min() <= constant->num_elements();
   const std::int64_t limit =
       dtype == DType::kInt32 ? std::int64_t{1} << 31U : std::numeric_limits<std::int64_t>::max();
   Sizes elements;
   for (std::int64_t i = 0; i < Product(shape).min(); ++i) {
-    elements.push_back(constant != nullptr && offset ? ElementAt(*constant, *offset + i)
-                                                     : sizes_->NewSymbol(-limit, limit));
+    elements.push_back(is_readable ? ElementAt(*constant, offset + i)
+                                   : sizes_->NewSymbol(-limit, limit));
   }
   if (elements.empty() || elements[0].is_constant()) return elements;
   Append({.primitive = prim::ReadSizes{}, .inputs = {flat.view}, .defines = elements});

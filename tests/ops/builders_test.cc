@@ -156,6 +156,14 @@ TEST_CASE_METHOD(Builders, "Layers take their options") {
   Gives(flat(norm.y), {-1.F, 0.F, 1.F, 2.F, 3.F, 4.F});
 }
 
+TEST_CASE_METHOD(Builders, "Axes are not read beyond a constant whose reshaping fails in the run") {
+  const Output rows = Placeholder(g, DType::kInt32, {});
+  const Output table = Reshape(v, Stack({rows, 30}));
+  const Output axes = Reshape(SliceOf(table, {0, 0}, {1, 30}), {30});
+  const Output sum = ReduceSum(m, {.axes = axes});
+  CheckFails([&] { session.Run(sum, {{rows, 1}}); }, {"cannot reshape"});
+}
+
 TEST_CASE_METHOD(Builders, "Shapes are inferred through open sizes") {
   const Output x = Placeholder(g, DType::kFloat32, {-1, 28, 28, 3});
   const Output y = MaxPool(Conv2D(x, Zeros(g, DType::kFloat32, {5, 5, 3, 8})));
