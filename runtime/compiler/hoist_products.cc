@@ -50,6 +50,13 @@ class Hoister {
     return body_->buffers[view.buffer].constant || captures_.contains(view.buffer);
   }
 
+  // Whether a dense view is sure to lie in its buffer. Otherwise only a check in the body may show
+  // that, which comes too late for what is hoisted.
+  bool Fits(const View& view) const {
+    const ir::Size rest = body_->buffers[view.buffer].count - view.offset - Product(view.shape);
+    return view.offset.is_constant() && rest.is_constant() && rest.min() >= 0;
+  }
+
   // Whether it is a product of a few rows with fixed weights. Fixed sizes need no later checks.
   bool Suits(const Instruction& matmul) const {
     const auto is_fixed = [](const View& view) {
@@ -58,7 +65,9 @@ class Hoister {
     };
     return matmul.is<ir::prim::Matmul>() && matmul.device == ir::kHost &&
            matmul.inputs.size() == 2 && std::ranges::all_of(matmul.inputs, is_fixed) &&
-           IsInvariant(matmul.inputs[1]) && matmul.inputs[0].shape[0].max() <= kMostRows;
+           IsInvariant(matmul.inputs[1]) &&
+           body_->buffers[matmul.inputs[1].buffer].count.is_constant() &&
+           matmul.inputs[0].shape[0].max() <= kMostRows;
   }
 
   template <typename P>
@@ -111,7 +120,7 @@ class Hoister {
     const ir::Size depth = weights.shape[0];
     const ir::Size columns = weights.shape[1];
     if (gather == nullptr || gather->device != ir::kHost || !IsInvariant(gather->inputs[0]) ||
-        !gather->inputs[0].offset.is_constant() ||
+        !Fits(gather->inputs[0]) ||
         gather->inputs[0].shape != ir::Sizes{1, 1, trips_, rows.shape[0] * depth} ||
         (depth * columns).min() < kFewestWeights || columns.max() > kMostGrowth * depth.min()) {
       return false;

@@ -162,6 +162,21 @@ TEST_CASE_METHOD(Passes, "HoistProducts") {
   CHECK(products_outside(Constant(g, 2)) == 0);
 }
 
+TEST_CASE_METHOD(Passes, "HoistProducts leaves a product whose sizes only the body checks") {
+  const Output weights = Constant(g, Tensor::Zeros(DType::kFloat32, {40, 64}));
+  const Output sequence = Tile(x, {1, 10});
+  const Output steps = ShapeOf(x)[0] * ShapeOf(x)[0];
+  Start({While([&](const Outputs& v) { return v[0] < steps; },
+               [&](const Outputs& v) {
+                 const Output entries = Reshape(sequence, Stack({steps, 1, 40}));
+                 return Outputs{v[0] + 1, v[1] + MatMul(Gather(entries, v[0]), weights)};
+               },
+               {0, Zeros(g, DType::kFloat32, {1, 64})})[1]});
+  RemoveDeadCode(module.program);
+  HoistProducts(module.program);
+  CHECK(std::ranges::none_of(module.program.instructions, &ir::Instruction::is<ir::prim::Matmul>));
+}
+
 TEST_CASE_METHOD(Passes, "IsolateResults") {
   const Output y = -x;
   Start({x, y, y});
