@@ -77,7 +77,6 @@ class SortKernel final : public Kernel {
   SortKernel(RowSorter sort_row, const BoundInstruction& instruction, ThreadPool& pool)
       : pool_(&pool),
         sort_row_(sort_row),
-
         input_(instruction.inputs[0]),
         output_(instruction.outputs[0]),
         rows_(instruction.inputs[0].shape[0]),
