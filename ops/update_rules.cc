@@ -126,6 +126,13 @@ void CheckDistinct(const Value& indices) {
                 "the indices must be distinct; sum the gradients of repeated ones first");
 }
 
+// What is fed in the place of such a result may be anything.
+bool ComesFromUnique(const Edge& source, const Value& indices) {
+  return source.index == 0 && source.node->op.starts_with("Unique") &&
+         std::ranges::count(indices.builder->program().parameters, indices.view.buffer,
+                            &View::buffer) == 0;
+}
+
 Values Expand(Expansion& op, const Rule& rule, bool is_sparse) {
   const auto dtype = op.attr<DType>("T");
   const auto count = static_cast<int>(rule.variables.size());
@@ -139,8 +146,7 @@ Values Expand(Expansion& op, const Rule& rule, bool is_sparse) {
   if (is_sparse) {
     const Value& indices = op.input(gradient + 1);
     RequireRankAtLeast(whole[0], 1, "the variable");
-    const Edge& source = op.node().inputs[gradient + 1];
-    if (source.index != 0 || !source.node->op.starts_with("Unique")) CheckDistinct(indices);
+    if (!ComesFromUnique(op.node().inputs[gradient + 1], indices)) CheckDistinct(indices);
     for (Value& part : parts) part = GatherAlong(part, indices, 0);
   }
   parts.push_back(op.input(gradient));

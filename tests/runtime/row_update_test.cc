@@ -49,16 +49,17 @@ TEST_CASE("Adagrad changes the rows that were gathered, and no others") {
   }
 }
 
-TEST_CASE("A sparse update with an index out of range changes nothing") {
+TEST_CASE("A sparse update with a bad or repeated index changes nothing") {
   const Graph g;
   const Variable v(Ones(g, DType::kFloat32, {4, 2}));
   const Variable sums(Ones(g, DType::kFloat32, {4, 2}));
-  const Output ids = Placeholder(g, DType::kInt32, {2});
+  const Output ids = Unique(Constant(g, {0, 1})).values;
   const Operation step =
       AddOp("ResourceSparseApplyAdagrad",
             {v.handle(), sums.handle(), Constant(g, 1.F), Ones(g, DType::kFloat32, {2, 2}), ids});
   const Session session = testing::Initialized(g);
   testing::CheckFails([&] { session.Run(step, {{ids, {0, 4}}}); }, {"index 4"});
+  testing::CheckFails([&] { session.Run(step, {{ids, {1, 1}}}); }, {"distinct"});
   CHECK(session.Run(ReduceSum(v + sums)) == Tensor(16.F));
 }
 
