@@ -26,6 +26,7 @@ enum class ErrorCode : std::uint8_t {
 // node and the line that created it.
 class Error : public std::runtime_error {
  public:
+  // what() gives `message` as it is, without the code.
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 
   ErrorCode code() const { return code_; }

@@ -31,6 +31,7 @@ struct NodeSpec;
 // Undoes a scope of a Graph when it is destroyed.
 class [[nodiscard]] Scope {
  public:
+  // The destructor calls `leave`, which must not be empty or throw.
   explicit Scope(std::function<void()> leave);
   Scope(const Scope&) = delete;
   Scope& operator=(const Scope&) = delete;
@@ -46,6 +47,7 @@ class [[nodiscard]] Scope {
 class Graph {
  public:
   Graph();
+  // For the library's own use: another handle to the graph that `state` holds.
   explicit Graph(std::shared_ptr<internal::GraphState> state) : state_(std::move(state)) {}
 
   // Adds a node in the calling thread's scopes. The functions in ops/ call this, and are the
@@ -82,6 +84,7 @@ class Graph {
   // Makes adding a node an error from now on, to catch a loop that grows the graph by mistake.
   void Finalize() const;
 
+  // For the library's own use: what all handles to this graph share, valid while any lives.
   internal::GraphState& state() const { return *state_; }
 
   friend bool operator==(const Graph& a, const Graph& b) { return a.state_ == b.state_; }
@@ -94,6 +97,7 @@ class Graph {
 class Operation {
  public:
   Operation() = default;
+  // `node` must belong to `graph`, which the handle keeps alive. That is not checked.
   Operation(Graph graph, const Node* node) : graph_(std::move(graph)), node_(node) {}
   // The node that computes `output`.
   Operation(const Output& output);
@@ -102,6 +106,7 @@ class Operation {
   const Node& node() const;
   const std::string& name() const { return node().name; }
   const std::string& op() const { return node().op; }
+  // Throws if the node has no such output.
   Output output(int index = 0) const;
   std::vector<Output> outputs() const;
 

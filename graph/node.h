@@ -49,6 +49,7 @@ struct Edge {
   friend auto operator<=>(const Edge&, const Edge&) = default;
 };
 
+// One use of an op. Its Graph owns it, and all that it points to but `def`.
 struct Node {
   // Counts up as nodes are added, so a node's id is above those of its inputs, except for a
   // function's parameters and the edge that closes a TensorFlow 1 loop.

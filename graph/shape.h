@@ -15,6 +15,7 @@ namespace sluice {
 // open (-1), and so may the rank; a Tensor's shape is open only along ragged axes.
 class Shape {
  public:
+  // The size of a dimension that is not known until a run, or that is ragged.
   static constexpr std::int64_t kOpen = -1;
   static constexpr int kMaxRank = 32;
 
@@ -27,6 +28,7 @@ class Shape {
   // Any shape, of any rank.
   static Shape Unknown();
 
+  // False only for Unknown(). The sizes may still be open.
   bool has_rank() const { return rank_ >= 0; }
   // The number of dimensions, or -1 if it is unknown.
   int rank() const { return rank_; }
@@ -38,6 +40,7 @@ class Shape {
   // The size of `axis`, which counts from the end if negative. Throws if there is no such axis.
   std::int64_t operator[](int axis) const;
 
+  // Whether the rank is known and no dimension is open.
   bool is_fully_known() const;
   // Throws unless the shape is fully known and the count fits in 63 bits.
   std::int64_t num_elements() const;

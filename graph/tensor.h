@@ -135,16 +135,19 @@ class Tensor {
     RequireOneElement();
     return T(values<T>()[0]);
   }
+  // A flat copy of the values, which owns its strings if T is std::string. Throws as values() does.
   template <Element T>
   std::vector<T> ToVector() const {
     const auto stored = values<T>();
     return std::vector<T>(stored.begin(), stored.end());
   }
 
+  // The untyped elements, valid as long as values() is. Throws if they are on a GPU.
   const void* data() const {
     if (space_ != nullptr) ThrowNotOnHost();
     return data_;
   }
+  // The same for writing. They are copied first if they are borrowed or shared.
   void* mutable_data() {
     if (space_ != nullptr) ThrowNotOnHost();
     if (owner_.use_count() != 1) *this = Clone();

@@ -31,6 +31,7 @@ Output Densify(const Gradient& gradient, const Output& of);
 // output has a gradient.
 class Backprop {
  public:
+  // `arriving` has an entry for each output of `operation`, and `wanted` one for each input.
   Backprop(Operation operation, std::vector<std::optional<Gradient>> arriving,
            std::vector<bool> wanted);
 
@@ -56,6 +57,7 @@ class Backprop {
   void Give(int input, const Output& gradient);
   void Give(int input, const Gradient& gradient);
 
+  // For each input, what Give() last got for it: nothing if it got none or the input is not wanted.
   const std::vector<std::optional<Gradient>>& given() const { return given_; }
 
  private:

@@ -15,11 +15,13 @@ namespace sluice {
 // How far windows may hang over the edges of the input.
 class Padding {
  public:
+  // Amounts that follow from the sizes: TensorFlow's "VALID" and "SAME".
   enum Rule : std::uint8_t {
     kValid,  // Not at all.
     kSame,   // Enough for size / stride windows, rounded up. The far edge gets any odd one.
   };
 
+  // Implicit, so that options can say `.padding = Padding::kSame`.
   Padding(Rule rule = kValid) : rule_(rule) {}
   // By these amounts. Conv2D(), DepthwiseConv2D() and MaxPool() take this.
   static Padding Explicit(std::int64_t top, std::int64_t bottom, std::int64_t left,

@@ -15,6 +15,7 @@
 
 namespace sluice {
 
+// What RegisterOp() needs to check, run and differentiate an op's nodes. It keeps a copy.
 struct CustomOp {
   std::string name;
 

@@ -19,10 +19,12 @@ namespace sluice {
 // What a gradient is for: a tensor, or a variable, whose gradient is the sum over all its reads.
 class Wrt {
  public:
+  // Neither adds a node: a variable is held by its handle, and is not read.
   Wrt(Output tensor) : tensor_(std::move(tensor)) {}
   Wrt(const Variable& variable) : tensor_(variable.handle()), is_frozen_(!variable.trainable()) {}
 
   const Output& tensor() const { return tensor_; }
+  // Whether this was made from a Variable that is not trainable, and so gets no gradient.
   bool is_frozen() const { return is_frozen_; }
 
  private:

@@ -14,6 +14,7 @@
 
 namespace sluice {
 
+// Whether a new pixel comes from the 2 x 2 old ones around it, the nearest, or the 4 x 4.
 enum class Interpolation : std::uint8_t { kBilinear, kNearest, kBicubic };
 
 // Which points of the old and the new image coincide.

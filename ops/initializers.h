@@ -18,7 +18,9 @@ class Initializer {
  public:
   using Recipe = std::function<Output(const Graph&, DType, const Shape&)>;
 
+  // Keeps `recipe`, and calls it for each new value, with a fully known shape.
   explicit Initializer(Recipe recipe);
+  // A fixed value, which gives the variable its shape too.
   Initializer(Output value);
   Initializer(Tensor value);
   Initializer(std::initializer_list<Literal> value);

@@ -26,9 +26,12 @@ class Operand {
  public:
   using Location = std::source_location;
 
+  // Keeps the tensor's graph alive, and adds no node.
   Operand(Output output, Location location = Location::current());
   // Reads the variable.
   Operand(const Variable& variable, Location location = Location::current());
+  // A value joins no graph until an op takes it. Scalars, lists and vectors are copied, and count
+  // as literals; a Tensor is shared.
   Operand(Tensor value, Location location = Location::current());
   template <ScalarLiteral T>
   Operand(const T& scalar, Location location = Location::current())

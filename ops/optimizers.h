@@ -20,6 +20,7 @@
 
 namespace sluice {
 
+// What Optimizer::Apply() changes, and the gradient, dense or sparse, that it steps by.
 struct VariableGradient {
   Variable variable;
   Gradient gradient;

@@ -18,6 +18,7 @@ struct UniqueResult {
   Output counts;
 };
 
+// The distinct elements of `x`, which must be a vector. Differentiating through it is an error.
 UniqueResult Unique(const Operand& x, std::string_view name = {});
 
 struct DifferenceResult {

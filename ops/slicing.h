@@ -30,6 +30,7 @@ struct Slice {
   std::optional<Position> step = std::nullopt;
 };
 
+// Tags that select a constructor of Index. Write the constants below.
 struct Ellipsis {};
 struct NewAxis {};
 // All of as many axes as the other indices leave over.

@@ -51,6 +51,7 @@ class LookupTable {
                              Location location = Location::current());
 
   const Output& handle() const { return handle_; }
+  // Fills the table when it is run. A mutable table needs none, and gives its own node.
   const Operation& initializer() const { return initializer_; }
 
   // The value for each of `keys`, which may be ragged, or `fallback` where there is none.

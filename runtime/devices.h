@@ -11,6 +11,7 @@
 
 namespace sluice {
 
+// A CPU or GPU that ListDevices() reports, whether or not it can be used.
 struct DeviceInfo {
   // As in "CPU:0" or "GPU:1". If there is no GPU at all, an entry called "GPU" says why.
   std::string name;

@@ -34,6 +34,7 @@ class Endpoint {
  public:
   using Target = std::variant<Output, Operation, std::string>;
 
+  // These check nothing: a name is looked up when a Session runs or prepares it.
   Endpoint(Output output);
   Endpoint(Operation operation);
   Endpoint(const Variable& variable);
@@ -87,6 +88,7 @@ class PreparedCall {
   std::vector<Tensor> operator()(std::span<const Tensor> feeds = {}) const;
   std::vector<Tensor> operator()(std::initializer_list<Tensor> feeds) const;
 
+  // The same, but `options` can end the run early, with an Error.
   std::vector<Tensor> operator()(const std::vector<Tensor>& feeds, const RunOptions& options) const;
 
   // An entry for each node that the call needs, those in functions included.
@@ -103,6 +105,7 @@ class PreparedCall {
 // to the same values, which last as long as any copy or any open Session that was given one.
 class VariableStore {
  public:
+  // Starts empty, and shares nothing with other stores.
   VariableStore();
 
  private:
@@ -144,8 +147,11 @@ struct SessionOptions {
 // has changed no variable, and the Session stays usable.
 class Session {
  public:
+  // Keeps `graph` alive. Throws if `options` name a missing device, or a number of threads that is
+  // negative or too large. `options.placement_log` is borrowed, and must last until Close().
   explicit Session(const Graph& graph, const SessionOptions& options = {});
   Session(Session&&) noexcept = default;
+  // Closes this Session first. Running one that was moved from throws.
   Session& operator=(Session&& other) noexcept;
   ~Session();
 

@@ -21,6 +21,7 @@ namespace sluice {
 // checksums. Copies share the open files, and all methods are safe to call from several threads.
 class Checkpoint {
  public:
+  // What the index says of a stored tensor. Read() gives its values.
   struct Entry {
     std::string name;
     DType dtype;

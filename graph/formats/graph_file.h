@@ -12,6 +12,7 @@
 
 namespace sluice {
 
+// Protocol Buffers' wire format, as in a .pb file, or their text format, as in a .pbtxt.
 enum class GraphFormat : std::uint8_t { kBinary, kText };
 
 // Reads the graph of a GraphDef, a .meta file or a SavedModel; a Model reads the variables too.

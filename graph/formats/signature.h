@@ -40,6 +40,7 @@ struct SignatureDef {
   std::map<std::string, TensorInfo> outputs;
 };
 
+// A model's signatures by name, such as kDefaultSignature.
 using SignatureDefs = std::map<std::string, SignatureDef, std::less<>>;
 
 // The signatures in the file that `graph` was loaded from.

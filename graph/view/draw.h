@@ -11,6 +11,7 @@
 
 namespace sluice {
 
+// What Drawing() returns. Draw() tells it from the path's ending.
 enum class DrawingFormat : std::uint8_t {
   kHtml,  // An interactive page, which needs no other file and no network.
   kDot,   // Graphviz's language.
