@@ -10,6 +10,7 @@ constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
 // Over one pass, a block's rows, a panel and the sums stay in the second-level cache.
 constexpr std::int64_t kPanelBytes = 64 << 10;
 constexpr std::int64_t kMostColumns = 256;
+constexpr std::int64_t kLeastStreamedDepth = 128;
 
 std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth,
                              std::int64_t parts) {
@@ -62,6 +63,11 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
   const int wanted = TasksFor(cycles, threads);
   const std::int64_t sharers = std::min(wanted, threads);
   if (matrices == 1 && !streams) parts_ = std::min(DepthParts(product, packed), sharers);
+  // Whole panels may not share out evenly, and the sums of so few rows are quick to add.
+  if (matrices == 1 && streams && depth >= kLeastStreamedDepth * sharers &&
+      RoundUp(columns_, panel_columns_ * sharers) * 8 > RoundUp(columns_, routines.lanes) * 9) {
+    parts_ = sharers;
+  }
   passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
 
   // The loops before and after a product share out rows, so each core has its own in its cache. The
