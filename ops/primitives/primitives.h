@@ -68,7 +68,8 @@ struct Term {
 // operations on them alone; they are repeated along the row where they meet the others.
 //
 // A Loop with no terms but loads is a strided copy, of any dtype. If `row_axes` is 0, an output may
-// occupy the very memory of an input that has its layout.
+// occupy the very memory of an input that has its layout. On the CPU, so may an output of the whole
+// shape if no term reads a reduction.
 struct Loop {
   Sizes shape;
   int row_axes = 0;

@@ -8,6 +8,20 @@ namespace sluice::executor {
 
 namespace prim = ir::prim;
 
+namespace {
+
+// Such a loop goes over its inputs more than once.
+bool ReadsReductions(const prim::Loop& loop) {
+  const auto is_reduction = [&](int term) { return loop.terms[term].kind == prim::Term::kReduce; };
+  return std::ranges::any_of(loop.terms, [&](const prim::Term& term) {
+    if (term.kind == prim::Term::kLoad) return false;
+    const int arity = term.kind == prim::Term::kReduce ? 1 : Info(term.op).arity;
+    return std::any_of(term.args.begin(), term.args.begin() + arity, is_reduction);
+  });
+}
+
+}  // namespace
+
 bool RunsOnDevice(const ir::Instruction& instruction) {
   return !OwnsOutputs(instruction) && !instruction.outputs.empty() &&
          !instruction.is<prim::WriteSizes>() && !instruction.is<prim::Transfer>();
@@ -34,7 +48,10 @@ bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction
            std::ranges::count(inputs, input, &ir::View::buffer) == 1;
   }
   const auto* loop = instruction.as<prim::Loop>();
-  return loop != nullptr && loop->row_axes == 0 &&
+  return loop != nullptr &&
+         (loop->row_axes == 0 ||
+          (instruction.device == ir::kHost && output.shape.size() == loop->shape.size() &&
+           !ReadsReductions(*loop))) &&
          std::ranges::all_of(inputs, [&](const ir::View& view) {
            return view.buffer != input || SameLayout(view, output);
          });

@@ -91,6 +91,7 @@ class Scheduler {
       if (!facts_[term].needed) continue;
       for (const int argument : Arguments(loop_.terms[term])) {
         facts_[argument].needed = facts_[argument].is_argument = true;
+        is_one_pass_ &= loop_.terms[argument].kind != Term::kReduce;
       }
     }
     for (int number = 0; number < std::ssize(facts_); ++number) {
@@ -111,8 +112,7 @@ class Scheduler {
 
   // Whether `term` loads an input whose memory an output may occupy.
   bool MayBeOverwritten(const Term& term) const {
-    return loop_.row_axes == 0 && term.kind == Term::kLoad &&
-           views_[term.args[0]].base != kConstants &&
+    return is_one_pass_ && term.kind == Term::kLoad && views_[term.args[0]].base != kConstants &&
            views_[term.args[0]].spread() == storage_.full();
   }
 
@@ -214,6 +214,8 @@ class Scheduler {
   // The outputs that their terms were computed in.
   std::set<int> written_;
   int stage_count_ = 1;
+  // Whether no term reads a reduction.
+  bool is_one_pass_ = true;
   // No output is written before this term is computed.
   int last_input_read_ = -1;
 };
