@@ -190,6 +190,10 @@ void CustomOrPassGradient(Backprop& op) {
   // The inputs are y, what it has gradients for, and what the function uses from outside.
   const Graph& graph = op.operation().graph();
   const Function& function = FunctionCalled(graph, *name);
+  if (std::ssize(function.results) >= op.input_count()) {
+    throw InvalidArgument("function '", function.name, "' gives ", function.results.size(),
+                          " gradients, but only ", op.input_count() - 1, " inputs can take one");
+  }
   Outputs arguments = InputsFrom(op, static_cast<int>(1 + function.results.size()));
   arguments.insert(arguments.begin(), op.gradient());
   for (int i = 1; const Output& gradient : CopyFunction(graph, function, arguments).results)

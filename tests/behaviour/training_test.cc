@@ -51,6 +51,15 @@ TEST_CASE("A custom gradient takes the place of the true one") {
         Tensor{2.25F, 4.F});
 }
 
+TEST_CASE("A custom gradient with more results than its node has inputs is an error") {
+  const Graph g;
+  const Output x = Placeholder(g, DType::kFloat32, {2}, "x");
+  const Output y = CustomGradient(x, {x}, [](const Output& dy) { return Outputs{dy}; });
+  const FunctionName rule = y.operation().node().attr<FunctionName>("_gradient");
+  const Output lone = AddOp("IdentityN", {x}, {{"_gradient", rule}}).output();
+  CHECK_THROWS_AS(Slope(lone, x), Error);
+}
+
 TEST_CASE("Minimizing changes the trainable variables, and counts") {
   const Graph g;
   const Variable w(g, 4.F);
