@@ -70,6 +70,16 @@ TEST_CASE_METHOD(Builders, "Functions of one float agree with <cmath>") {
     INFO(y.operation().op());
     CheckClose(session.Run(y), expected, 1e-14);
   }
+  // At kX, these cannot be told from one another.
+  const Output wide = Constant(g, {-2.75F, 7.25F});
+  Gives(Abs(wide), {2.75F, 7.25F});
+  Gives(Relu(wide), {0.F, 7.25F});
+  Gives(Relu6(wide), {0.F, 6.F});
+  Gives(Ceil(wide), {-2.F, 8.F});
+  Gives(Rint(wide), {-3.F, 7.F});
+  Gives(Round(wide), {-3.F, 7.F});
+  Gives(Sign(wide), {-1.F, 1.F});
+  CheckClose(session.Run(Elu(wide)), {std::expm1(-2.75F), 7.25F}, 1e-5);
   Gives(LeakyRelu(Constant(g, -4.F), {.alpha = 0.5}), -2.F);
   Gives(Softmax(Constant(g, {3.F, 3.F})), {0.5F, 0.5F});
 }

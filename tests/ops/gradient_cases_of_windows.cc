@@ -22,8 +22,8 @@ std::function<Output(Xs)> TwiceBack(const std::function<Output(const Output&)>& 
   return [pool](Xs x) {
     const Output pooled = pool(x[0]);
     const Output seed = ZerosLike(pooled);
-    const Output back = Gradients(pooled, {x[0]}, {.seed = seed})[0].value_or(x[0]);
-    return Gradients(back, {seed}, {.seed = x[1]})[0].value_or(x[0]);
+    const Output back = Gradients(pooled, {x[0]}, {.seed = seed})[0].value_or(Output());
+    return Gradients(back, {seed}, {.seed = x[1]})[0].value_or(Output());
   };
 }
 
