@@ -155,6 +155,10 @@ class Region final : public ir::Environment {
   // ---- TensorFlow 1's control flow: region_dataflow.cc.
 
   ir::Value Holds(const Guard& guard, const Table& table);
+  // A predicate that is a TensorFlow 1 variable. Once a branch on it has written it, the rest of
+  // the conditional goes by the value that it had at the clock `tested`.
+  ir::Value ReadPredicate(const Edge& predicate, const ir::Value& handle);
+  void SettlePredicates(const Stage& stage, const Table& table, const Clock& tested);
   Table Imported(const Table& outer, std::span<const Edge> edges);
   void ExpandGuarded(const Stage& stage, Table& table);
   void EmitGuarded(const ir::Value& truth, const Stage& stage, Table& table);
@@ -173,6 +177,7 @@ class Region final : public ir::Environment {
   // The node being expanded, and what it depends on.
   const Node* node_ = nullptr;
   Clock clock_;
+  std::map<Edge, ir::Value> settled_predicates_;
   // Whether an initializer depends on it, or on the call that it is part of.
   bool is_initializing_ = false;
   // By the enclosing region's buffer, this region's.

@@ -25,12 +25,38 @@ bool KeepsHandle(const Node& merge) {
 
 }  // namespace
 
+Value Region::ReadPredicate(const Edge& predicate, const Value& handle) {
+  for (const Region* region = this; region != nullptr; region = region->parent_) {
+    const auto found = region->settled_predicates_.find(predicate);
+    if (found != region->settled_predicates_.end()) return Import(found->second);
+  }
+  return Read(handle);
+}
+
+void Region::SettlePredicates(const Stage& stage, const Table& table, const Clock& tested) {
+  for (const Outcome& outcome : stage.guard) {
+    const Value* handle = Lookup(table, outcome.predicate);
+    if (handle == nullptr || !IsHandle(*handle)) continue;
+    clock_ = tested;
+    for (const Task& task : stage.tasks) {
+      if (const auto found = table.find(task.node); found != table.end()) {
+        clock_ = Later(clock_, found->second.clock);
+      }
+    }
+    if (clock_ == tested) return;
+    const Value after = Read(*handle);
+    clock_ = tested;
+    const Value before = ReadPredicate(outcome.predicate, *handle);
+    if (before.view != after.view) settled_predicates_.emplace(outcome.predicate, before);
+  }
+}
+
 Value Region::Holds(const Guard& guard, const Table& table) {
   Value all = builder_.Constant(true);
   for (const auto& [predicate, wanted] : guard) {
     const Value* found = Lookup(table, predicate);
     if (found == nullptr) return builder_.Constant(false);
-    Value truth = IsHandle(*found) ? Read(*found) : Import(*found);
+    Value truth = IsHandle(*found) ? ReadPredicate(predicate, *found) : Import(*found);
     if (truth.dtype() != DType::kBool || truth.rank() != 0) {
       throw InvalidArgument("a Switch needs a bool scalar, and '", predicate.name(), "' is none");
     }
@@ -55,6 +81,7 @@ void Region::ExpandGuarded(const Stage& stage, Table& table) {
   const Node* const caller = node_;
   builder_.set_node(node_ = stage.tasks.front().node);
   Follow(table, stage.imports);
+  const Clock tested = clock_;
   const Value truth = Holds(stage.guard, table);
   std::optional<bool> taken = ConstantTruth(truth);
   if (!taken) {
@@ -73,6 +100,7 @@ void Region::ExpandGuarded(const Stage& stage, Table& table) {
     for (const Task& task : stage.tasks) table[task.node].clock = clock_;
     for (const Edge& edge : stage.exports) table[edge.node].clock = clock_;
   }
+  if (taken != false) SettlePredicates(stage, table, tested);
   builder_.set_node(node_ = caller);
   clock_ = start;
 }

@@ -134,5 +134,41 @@ TEST_CASE_METHOD(Runs, "Mistakes in control flow are errors") {
   CHECK(session.Run(sum, {{n, 2}}) == Tensor(3));
 }
 
+TEST_CASE("A TensorFlow 1 branch may clear the variable that chose it") {
+  const Graph g = ParseGraph(R"(
+    node{name:"v" op:"VariableV2" attr{key:"dtype" value{type:DT_BOOL}}
+         attr{key:"shape" value{shape{}}}}
+    node{name:"t" op:"Const" attr{key:"dtype" value{type:DT_BOOL}}
+         attr{key:"value" value{tensor{dtype:DT_BOOL tensor_shape{} bool_val:true}}}}
+    node{name:"v/Assign" op:"Assign" input:"v" input:"t"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"v/read" op:"Identity" input:"v"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"s" op:"Switch" input:"v/read" input:"v/read"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"st" op:"Identity" input:"s:1"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"sf" op:"Identity" input:"s:0"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"pid" op:"Identity" input:"v/read"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"f" op:"Const" input:"^st" attr{key:"dtype" value{type:DT_BOOL}}
+         attr{key:"value" value{tensor{dtype:DT_BOOL tensor_shape{} bool_val:false}}}}
+    node{name:"rs" op:"RefSwitch" input:"v" input:"pid"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"clear" op:"Assign" input:"rs:1" input:"f"
+         attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"one" op:"Const" input:"^clear" attr{key:"dtype" value{type:DT_FLOAT}}
+         attr{key:"value" value{tensor{dtype:DT_FLOAT tensor_shape{} float_val:1}}}}
+    node{name:"two" op:"Const" input:"^sf" attr{key:"dtype" value{type:DT_FLOAT}}
+         attr{key:"value" value{tensor{dtype:DT_FLOAT tensor_shape{} float_val:2}}}}
+    node{name:"m" op:"Merge" input:"two" input:"one"
+         attr{key:"T" value{type:DT_FLOAT}} attr{key:"N" value{i:2}}})");
+  const Session session(g);
+  session.Run(g["v/Assign"]);
+  CHECK(session.Run(g["m"]) == Tensor(1.F));
+  CHECK(session.Run(g["m"]) == Tensor(2.F));
+}
+
 }  // namespace
 }  // namespace sluice
