@@ -44,7 +44,7 @@ Error TooDeep(const Node& node) {
 }
 
 bool IsLoopSwitch(const Node& node) {
-  return IsOp(node, "Switch") && node.inputs[1].node->op == "LoopCond";
+  return IsOp(node, "Switch") && node.inputs.size() == 2 && node.inputs[1].node->op == "LoopCond";
 }
 
 Edge BeforeIdentities(Edge edge, const Frames& frames) {
