@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sluice/runtime/compiler/passes.h"
+#include "sluice/runtime/compiler/use_counts.h"
 
 namespace sluice::compiler {
 namespace {
@@ -52,11 +53,7 @@ std::optional<Pipeline::Stage> AsStage(const ir::Program& program, const Instruc
 }  // namespace
 
 void FormPipelines(ir::Program& program) {
-  std::vector<int> uses(program.buffers.size());
-  for (const View& result : program.results) ++uses[result.buffer];
-  for (const Instruction& instruction : program.instructions) {
-    for (const View& input : instruction.inputs) ++uses[input.buffer];
-  }
+  const std::vector<int> uses = UseCounts(program);
 
   // By the buffer that it writes, an instruction that a later one may take in, and its stages.
   std::unordered_map<int, std::pair<Instruction*, Pipeline>> open;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sluice/runtime/compiler/passes.h"
+#include "sluice/runtime/compiler/use_counts.h"
 
 namespace sluice::compiler {
 namespace {
@@ -40,11 +41,7 @@ std::optional<View> PerChannel(const View& operand, const View& output) {
 
 class Fuser {
  public:
-  explicit Fuser(ir::Program& program) : program_(&program), uses_(program.buffers.size()) {
-    for (const Instruction& instruction : program.instructions) {
-      for (const View& input : instruction.inputs) ++uses_[input.buffer];
-    }
-    for (const View& result : program.results) ++uses_[result.buffer];
+  explicit Fuser(ir::Program& program) : program_(&program), uses_(UseCounts(program)) {
     for (const ir::Buffer& buffer : program.buffers) fixed_.push_back(buffer.constant != nullptr);
   }
 

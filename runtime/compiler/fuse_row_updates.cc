@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sluice/runtime/compiler/passes.h"
+#include "sluice/runtime/compiler/use_counts.h"
 
 namespace sluice::compiler {
 namespace {
@@ -21,10 +22,8 @@ bool SameElements(const View& a, const View& b) {
 
 class Fuser {
  public:
-  explicit Fuser(ir::Program& program) : program_(&program), uses_(program.buffers.size()) {
-    for (const View& result : program.results) ++uses_[result.buffer];
+  explicit Fuser(ir::Program& program) : program_(&program), uses_(UseCounts(program)) {
     for (Instruction& instruction : program.instructions) {
-      for (const View& input : instruction.inputs) ++uses_[input.buffer];
       if (instruction.is<ir::prim::Gather>() && instruction.device == ir::kHost) {
         gathers_[instruction.outputs[0].buffer] = &instruction;
       }

@@ -8,6 +8,7 @@
 
 #include "sluice/runtime/compiler/loop_group.h"
 #include "sluice/runtime/compiler/passes.h"
+#include "sluice/runtime/compiler/use_counts.h"
 #include "sluice/runtime/executor/instruction_traits.h"
 
 namespace sluice::compiler {
@@ -56,11 +57,7 @@ std::vector<bool> Deferrable(const ir::Program& program) {
 void FindChains(const ir::Program& program, std::vector<Overwrite>& overwrites) {
   const std::vector<int> writers = Writers(program);
   const std::vector<bool> deferrable = Deferrable(program);
-  std::vector<int> uses(program.buffers.size());
-  for (const View& result : program.results) ++uses[result.buffer];
-  for (const Instruction& instruction : program.instructions) {
-    for (const View& input : instruction.inputs) ++uses[input.buffer];
-  }
+  const std::vector<int> uses = UseCounts(program);
   for (Overwrite& overwrite : overwrites) {
     for (int buffer = program.results[overwrite.result].buffer; deferrable[buffer];) {
       overwrite.chain.push_back(buffer);
