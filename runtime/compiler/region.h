@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/graph/error.h"
 #include "sluice/ops/primitives/builder.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/runtime/compiler/prune.h"
@@ -162,6 +163,8 @@ class Region final : public ir::Environment {
   Table Imported(const Table& outer, std::span<const Edge> edges);
   void ExpandGuarded(const Stage& stage, Table& table);
   void EmitGuarded(const ir::Value& truth, const Stage& stage, Table& table);
+  // Makes a run in which `truth` holds throw `error`.
+  void FailIf(const ir::Value& truth, const Error& error);
   void CheckComputed(const Schedule& schedule, const Table& table);
   // Returns false, having done nothing, if `task` is an ordinary node.
   bool ExpandDataflow(const Task& task, Table& table);

@@ -90,7 +90,7 @@ void Region::ExpandGuarded(const Stage& stage, Table& table) {
     } catch (const Error& error) {
       // The stage cannot run at these sizes, and may not have to.
       taken = Decide(truth);
-      if (!taken) builder_.Check(!truth, error.what());
+      if (!taken) FailIf(truth, error);
     }
   }
   if (taken == true) {
@@ -141,6 +141,16 @@ void Region::EmitGuarded(const Value& truth, const Stage& stage, Table& table) {
   for (const Edge& edge : stage.exports) {
     if (const Value* value = Lookup(known, edge)) Feed(table, edge, *value);
   }
+}
+
+// A Check would lose the error's code. The call is in a branch since it allocates when it runs.
+void Region::FailIf(const Value& truth, const Error& error) {
+  const auto fail = [error](std::span<const Tensor> /*inputs*/) -> std::vector<Tensor> {
+    throw Error(error.code(), error.what());
+  };
+  EmitIf(
+      truth, [&](Region& inner) { return inner.builder_.HostCall({}, {}, fail); },
+      [](Region& /*inner*/) { return Values(); });
 }
 
 void Region::CheckComputed(const Schedule& schedule, const Table& table) {

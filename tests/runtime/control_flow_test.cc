@@ -1,4 +1,6 @@
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_predicate.hpp>
+#include <string_view>
 #include <vector>
 
 #include "sluice/sluice.h"
@@ -130,7 +132,7 @@ TEST_CASE_METHOD(Runs, "Mistakes in control flow are errors") {
   const Output x = Constant(g, {1, 2});
   const Output sum = Repeat(n, 0, [&](const Output& i, const Output& s) { return s + x[i]; });
   const Session session(g);
-  CheckFails([&] { session.Run(sum, {{n, 3}}); }, {"StridedSlice", "2"});
+  CheckFails([&] { session.Run(sum, {{n, 3}}); }, {"StridedSlice", "index 2 is not in [0, 2)"});
   CHECK(session.Run(sum, {{n, 2}}) == Tensor(3));
 }
 
@@ -168,6 +170,43 @@ TEST_CASE("A TensorFlow 1 branch may clear the variable that chose it") {
   session.Run(g["v/Assign"]);
   CHECK(session.Run(g["m"]) == Tensor(1.F));
   CHECK(session.Run(g["m"]) == Tensor(2.F));
+}
+
+TEST_CASE("A TensorFlow 1 branch in a loop fails only if it is taken, and with its own code") {
+  const Graph g = ParseGraph(R"(
+    node{name:"n" op:"Placeholder" attr{key:"dtype" value{type:DT_INT32}}}
+    node{name:"v" op:"VariableV2" attr{key:"dtype" value{type:DT_BOOL}}
+         attr{key:"shape" value{shape{}}}}
+    node{name:"t" op:"Const" attr{key:"dtype" value{type:DT_BOOL}}
+         attr{key:"value" value{tensor{dtype:DT_BOOL tensor_shape{} bool_val:true}}}}
+    node{name:"p" op:"Cast" input:"n" attr{key:"SrcT" value{type:DT_INT32}}
+         attr{key:"DstT" value{type:DT_BOOL}}}
+    node{name:"te" op:"Enter" input:"t" attr{key:"T" value{type:DT_BOOL}}
+         attr{key:"frame_name" value{s:"loop"}}}
+    node{name:"pe" op:"Enter" input:"p" attr{key:"T" value{type:DT_BOOL}}
+         attr{key:"frame_name" value{s:"loop"}} attr{key:"is_constant" value{b:true}}}
+    node{name:"ve" op:"RefEnter" input:"v" attr{key:"T" value{type:DT_BOOL}}
+         attr{key:"frame_name" value{s:"loop"}} attr{key:"is_constant" value{b:true}}}
+    node{name:"go" op:"Merge" input:["te", "next"] attr{key:"T" value{type:DT_BOOL}}
+         attr{key:"N" value{i:2}}}
+    node{name:"test" op:"LoopCond" input:"go"}
+    node{name:"gate" op:"Switch" input:["go", "test"] attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"s" op:"Switch" input:["gate:1", "pe"] attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"stop" op:"LogicalNot" input:"s:0"}
+    node{name:"read" op:"LogicalAnd" input:["s:1", "ve"]}
+    node{name:"m" op:"Merge" input:["stop", "read"] attr{key:"T" value{type:DT_BOOL}}
+         attr{key:"N" value{i:2}}}
+    node{name:"next" op:"NextIteration" input:"m" attr{key:"T" value{type:DT_BOOL}}}
+    node{name:"last" op:"Exit" input:"gate:0" attr{key:"T" value{type:DT_BOOL}}})");
+  const Session session(g);
+  CHECK(session.Run("last", {{"n", 0}}) == Tensor(false));
+  const auto is_about_v = [](const Error& error) {
+    return error.code() == ErrorCode::kFailedPrecondition &&
+           std::string_view(error.what()).find("'v' has not been initialized") !=
+               std::string_view::npos;
+  };
+  CHECK_THROWS_MATCHES(session.Run("last", {{"n", 1}}), Error,
+                       Catch::Matchers::Predicate<Error>(is_about_v));
 }
 
 }  // namespace
