@@ -3,6 +3,7 @@
 #ifndef SLUICE_GRAPH_FORMATS_GRAPH_DEF_H_
 #define SLUICE_GRAPH_FORMATS_GRAPH_DEF_H_
 
+#include <string>
 #include <string_view>
 
 #include "sluice/graph/formats/file.h"
@@ -18,6 +19,8 @@ Graph ReadGraphDef(const InputFile& file);
 Graph ReadGraphDef(std::string_view bytes);
 
 void WriteGraphDef(const Graph& graph, GraphFormat format, const Sink& sink);
+// The VersionDef that it writes.
+std::string SerializeVersions(const Graph& graph);
 
 }  // namespace sluice::internal
 

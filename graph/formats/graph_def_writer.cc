@@ -37,6 +37,19 @@ std::string Claim(const std::string& name, Names& taken) {
   return unique;
 }
 
+// A loaded graph keeps its version, as TensorFlow refuses its retired ops under a later one.
+void SetProducer(proto::GraphDef& kept, const std::vector<const Node*>& nodes) {
+  const auto is_scalar_placeholder = [](const Node* node) {
+    const auto* shape = std::get_if<Shape>(node->FindAttr("shape"));
+    return node->op == "Placeholder" && shape != nullptr && shape->rank() == 0;
+  };
+  int producer = kept.has_versions() ? kept.versions().producer() : kProducer;
+  if (std::ranges::any_of(nodes, is_scalar_placeholder)) {
+    producer = std::max(producer, kLastProducerWithoutScalarPlaceholders + 1);
+  }
+  kept.mutable_versions()->set_producer(producer);
+}
+
 // How the nodes of the top level, or of one function, refer to one another.
 class References {
  public:
@@ -80,10 +93,7 @@ class References {
 class Writer {
  public:
   Writer(const GraphState& graph, GraphFormat format, const Sink& sink)
-      : graph_(graph), format_(format), sink_(sink) {
-    if (!envelope_.ParseFromString(EnvelopeOf(graph).graph_def())) {
-      throw Failure(ErrorCode::kInternal, "the graph's file envelope is damaged");
-    }
+      : graph_(graph), format_(format), sink_(sink), envelope_(KeptGraphDef(graph)) {
     for (const proto::FunctionDef& function : envelope_.library().function()) {
       const std::string name(function.signature().name());
       taken_function_names_.insert(name);
@@ -99,24 +109,11 @@ class Writer {
     for (; !unwritten_.empty(); unwritten_.pop_front()) {
       EncodeFunction(*unwritten_.front(), *envelope_.mutable_library()->add_function());
     }
-    const int producer = Producer(nodes);
-    envelope_.mutable_versions()->set_producer(producer);
+    SetProducer(envelope_, nodes);
     Emit(envelope_);
   }
 
  private:
-  // A loaded graph keeps its version, as TensorFlow refuses its retired ops under a later one.
-  int Producer(const std::vector<const Node*>& nodes) const {
-    if (!envelope_.has_versions()) return kProducer;
-    const auto is_scalar_placeholder = [](const Node* node) {
-      const auto* shape = std::get_if<Shape>(node->FindAttr("shape"));
-      return node->op == "Placeholder" && shape != nullptr && shape->rank() == 0;
-    };
-    const int producer = envelope_.versions().producer();
-    if (std::ranges::none_of(nodes, is_scalar_placeholder)) return producer;
-    return std::max(producer, kLastProducerWithoutScalarPlaceholders + 1);
-  }
-
   void WriteNodes(const std::vector<const Node*>& nodes) {
     absl::flat_hash_map<std::string_view, const proto::NodeDef*> extras;
     for (const proto::NodeDef& node : envelope_.node()) extras.emplace(node.name(), &node);
@@ -233,6 +230,12 @@ class Writer {
 
 void WriteGraphDef(const Graph& graph, GraphFormat format, const Sink& sink) {
   Writer(graph.state(), format, sink).Write();
+}
+
+std::string SerializeVersions(const Graph& graph) {
+  proto::GraphDef kept = KeptGraphDef(graph.state());
+  SetProducer(kept, graph.state().nodes());
+  return kept.versions().SerializeAsString();
 }
 
 }  // namespace sluice::internal

@@ -18,14 +18,6 @@ using Copies = std::unordered_map<const Node*, Node*>;
 // From old to new.
 using Names = std::map<std::string, std::string>;
 
-proto::GraphDef KeptGraphDef(const GraphState& graph) {
-  proto::GraphDef kept;
-  if (!kept.ParseFromString(EnvelopeOf(graph).graph_def())) {
-    throw Failure(ErrorCode::kInternal, "the graph's file envelope is damaged");
-  }
-  return kept;
-}
-
 // The same bytes for equal functions. TensorFlow writes the entries of a map in any order.
 std::string CanonicalBytes(proto::FunctionDef function) {
   const auto sort = [](auto* entries) {

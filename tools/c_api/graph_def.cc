@@ -1,4 +1,6 @@
 // Importing and exporting GraphDefs.
+#include "sluice/graph/formats/graph_def.h"
+
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -11,7 +13,6 @@
 #include "sluice/graph/formats/graph_file.h"
 #include "sluice/graph/formats/graph_import.h"
 #include "sluice/graph/graph_state.h"
-#include "sluice/proto/graph.pb.h"
 #include "sluice/tools/c_api/graph.h"
 #include "sluice/tools/c_api/status.h"
 
@@ -111,23 +112,19 @@ std::unique_ptr<TF_ImportGraphDefResults> Import(TF_Graph& graph, const TF_Buffe
   return results;
 }
 
-std::string Serialized(TF_Graph* graph) {
-  const std::scoped_lock lock(Required(graph, "the graph").mutex);
-  return sl::SerializeGraph(graph->graph);
-}
-
 }  // namespace
 
 void TF_GraphToGraphDef(TF_Graph* graph, TF_Buffer* graph_def, TF_Status* status) {
-  Guarded(status, [&] { sl::c_api::Fill(graph_def, Serialized(graph)); });
+  Guarded(status, [&] {
+    const std::scoped_lock lock(Required(graph, "the graph").mutex);
+    sl::c_api::Fill(graph_def, sl::SerializeGraph(graph->graph));
+  });
 }
 
 void TF_GraphVersions(TF_Graph* graph, TF_Buffer* version_def, TF_Status* status) {
   Guarded(status, [&] {
-    sl::proto::GraphDef message;
-    if (!message.ParseFromString(Serialized(graph)))
-      throw sl::c_api::InvalidArgument("the graph is too deeply nested");
-    sl::c_api::Fill(version_def, message.versions().SerializeAsString());
+    const std::scoped_lock lock(Required(graph, "the graph").mutex);
+    sl::c_api::Fill(version_def, sl::internal::SerializeVersions(graph->graph));
   });
 }
 

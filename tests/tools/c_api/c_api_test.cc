@@ -266,6 +266,22 @@ TEST_CASE_METHOD(Rig,
   Failed(TF_INVALID_ARGUMENT, "another graph");
 }
 
+TEST_CASE_METHOD(Rig, "A graph has the versions that it was imported with") {
+  const auto versions = [&] {
+    const Owned<TF_Buffer> bytes(TF_NewBuffer(), TF_DeleteBuffer);
+    TF_GraphVersions(graph, bytes.get(), status);
+    Ok();
+    return std::string(static_cast<const char*>(bytes->data), bytes->length);
+  };
+  CHECK(versions() == "\x08\xD1\x10");  // producer: 2129
+  const std::string text =
+      "node { name: 'a' op: 'NoOp' } versions { producer: 27 min_consumer: 12 }";
+  const TF_Buffer graph_def = {text.data(), text.size(), nullptr};
+  TF_GraphImportGraphDef(graph, &graph_def, nullptr, status);
+  Ok();
+  CHECK(versions() == "\x08\x1B\x10\x0C");
+}
+
 TEST_CASE_METHOD(Rig, "Eager ops run from several threads, and differ by their attributes") {
   const Owned<TFE_Context> context(TFE_NewContext(nullptr, status), TFE_DeleteContext);
   const auto leaky_relu = [&](const Floats& values, float alpha, TF_Status* own) {
