@@ -16,6 +16,7 @@
 
 #include "absl/functional/overload.h"
 #include "google/protobuf/io/coded_stream.h"
+#include "sluice/graph/formats/bool_bytes.h"
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
 #include "sluice/proto/graph.pb.h"
@@ -122,12 +123,8 @@ bool DecodeContent(std::string_view content, Tensor& tensor) {
     return DecodeStrings(content, tensor.mutable_values<std::string_view>());
   }
   if (content.size() != tensor.num_bytes()) return false;
-  if (tensor.dtype() == DType::kBool) {
-    std::ranges::transform(content, tensor.mutable_values<bool>().begin(),
-                           [](char byte) { return byte != 0; });
-  } else {
-    std::memcpy(tensor.mutable_data(), content.data(), content.size());
-  }
+  std::memcpy(tensor.mutable_data(), content.data(), content.size());
+  NormalizeBools(tensor);
   return true;
 }
 

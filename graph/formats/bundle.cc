@@ -20,6 +20,7 @@
 #include "absl/strings/str_format.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "sluice/graph/formats/attr_proto.h"
+#include "sluice/graph/formats/bool_bytes.h"
 #include "sluice/graph/formats/masked_crc.h"
 #include "sluice/graph/formats/sorted_table.h"
 #include "sluice/graph/formats/tensor_files.h"
@@ -134,11 +135,8 @@ class Bundle final : public TensorFiles {
     const auto file = ShardOf(entry);
     if (dtype == DType::kString) return ReadStrings(*file, entry, shape);
     Tensor tensor = Tensor::Uninitialized(dtype, shape);
-    const std::span bytes(static_cast<char*>(tensor.mutable_data()), tensor.num_bytes());
-    ReadNumbers(*file, entry, bytes.data());
-    if (dtype == DType::kBool) {
-      for (char& byte : bytes) byte = static_cast<char>(byte != 0);
-    }
+    ReadNumbers(*file, entry, static_cast<char*>(tensor.mutable_data()));
+    NormalizeBools(tensor);
     return tensor;
   }
 

@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sluice/graph/formats/bool_bytes.h"
 #include "sluice/graph/formats/file.h"
 #include "sluice/graph/formats/npy_header.h"
 #include "sluice/graph/message.h"
@@ -152,9 +153,7 @@ Tensor ReadArray(const InputFile& file) {
   Tensor items = ReadItems(file, header);
   if (header.is_big_endian) SwapBytes(BytesOf(items), header);
   if (header.is_fortran_order) items = ToRowMajor(items, header);
-  if (header.dtype == DType::kBool) {
-    for (char& byte : BytesOf(items)) byte = static_cast<char>(byte != 0);
-  }
+  internal::NormalizeBools(items);
   return header.dtype == DType::kString ? ToStrings(BytesOf(items), header) : items;
 }
 

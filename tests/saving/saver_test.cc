@@ -94,6 +94,13 @@ TEST_CASE("a checkpoint keeps every dtype and shape to the bit") {
   CheckFails([&] { checkpoint.Read("bool"); }, {"'bool'", "did you mean 'bools'"});
 }
 
+TEST_CASE("any byte but 0 in a checkpoint is true") {
+  const ScratchFolder folder;
+  SaveCheckpoint({{"loose", Tensor::Borrow(DType::kBool, {2}, "\7")}}, folder / "model");
+  const Tensor read = Checkpoint(folder / "model").Read("loose");
+  CHECK(std::string(static_cast<const char*>(read.data()), 2) == std::string{'\1', '\0'});
+}
+
 TEST_CASE_METHOD(TwoVariables,
                  "a checkpoint is found by its folder or any file, also after a move") {
   Saver(graph).Save(session, folder / "run/model");
