@@ -27,9 +27,11 @@ function byCategory(diagram, property, colourOf) {
 
 // An item is as hot as its share of the slowest of its neighbours, and of the whole run.
 function byTime(diagram) {
+  const slowestIn = new Map(diagram.boxes.map(
+    (box) => [box, box.children.reduce((most, { seconds }) => Math.max(most, seconds), 0)]));
   const paint = (item) => {
     if (item.seconds === 0) return [NEUTRAL, 0];
-    const slowest = Math.max(...item.parent.children.map(({ seconds }) => seconds));
+    const slowest = slowestIn.get(item.parent);
     const heat = (item.seconds / slowest) * (slowest / diagram.root.seconds) ** 0.15;
     return [HOT, 0.04 + 0.6 * heat];
   };
