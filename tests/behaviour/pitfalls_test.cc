@@ -108,7 +108,8 @@ TEST_CASE("A run that fails changes no variable") {
   const Output add = v.AssignAdd({1, 1, 1});
   const Session session(g);
   session.Run(v.initializer());
-  CheckFails([&] { session.Run({add, Gather(add, i)}, {{i, 7}}); }, {"Gather", "7"});
+  CheckFails([&] { session.Run({add, Gather(add, i)}, {{i, 7}}); },
+             {"Gather", "index 7 is not in [0, 3)"});
   CheckFails([&] { session.Run({add, FloorDiv(add, i)}, {{i, 0}}); }, {"division by zero"});
   CHECK(session.Run(v) == Tensor{1, 2, 3});
 }

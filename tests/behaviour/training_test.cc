@@ -116,7 +116,7 @@ TEST_CASE("Each optimizer follows its formula, and a gather's step touches only 
       CheckClose(session.Run(sparse), {some[0].x, some[1].x, some[2].x}, 1e-12);
     }
     const Tensor before = session.Run(dense);
-    CheckFails([&] { session.Run(step, {{rows, {0, 3}}}); }, {"3"});
+    CheckFails([&] { session.Run(step, {{rows, {0, 3}}}); }, {"index 3 is not in [0, 3)"});
     CHECK(session.Run(dense) == before);
   };
   check(GradientDescent(0.1), [](Plain& s, double g) { s.x -= 0.1 * g; });
@@ -167,7 +167,7 @@ TEST_CASE("Losses have their values, also far from 0") {
   CheckClose(session.Run(Slope(sigmoid, x)), {-0.5F, 0.952574F, -1.F});
   CheckClose(session.Run(SoftmaxCrossEntropy(0, x)), 3.048587F);
   CheckClose(session.Run(SoftmaxCrossEntropy({{0.5, 0.5, 0.0}}, ExpandDims(x, 0))), 1.548587F);
-  CheckFails([&] { session.Run(SoftmaxCrossEntropy(5, x)); }, {"5"});
+  CheckFails([&] { session.Run(SoftmaxCrossEntropy(5, x)); }, {"label 5 is not in [0, 3)"});
 
   CheckFails([&] { MeanSquaredError({{1}, {0}, {1}}, x); },
              {"MeanSquaredError", "(3, 1)", "(3)", "training_test.cc"});

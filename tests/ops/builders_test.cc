@@ -112,7 +112,7 @@ TEST_CASE_METHOD(Builders, "Indexing is as in NumPy") {
   Gives(m[{kEllipsis, Slice{.step = -2}}], {{3, 1}, {6, 4}});
   Gives(m[{Slice{.end = one}, 0, kNewAxis}], Tensor(1).Reshaped({1, 1}));
   Gives(SliceOf(m, {0, 1}, {-1, 1}), {{2}, {5}});
-  CheckFails([&] { m[2]; }, {"2", "builders_test.cc"});
+  CheckFails([&] { m[2]; }, {"index 2 is out of range", "builders_test.cc"});
   CheckFails([&] { m[{0, 0, 0}]; }, {"cannot index"});
 }
 

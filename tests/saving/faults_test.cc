@@ -252,9 +252,13 @@ std::int64_t PeakGrowth(const std::function<void()>& action) {
     }
     std::int64_t kilobytes = 0;
     status >> kilobytes;
+    REQUIRE(kilobytes > 0);
     return kilobytes * 1024;
   };
-  std::ofstream("/proc/self/clear_refs") << "5";
+  // Unless the peak is reset, an earlier and higher one hides any growth.
+  std::ofstream reset("/proc/self/clear_refs");
+  reset << "5" << std::flush;
+  REQUIRE(reset.good());
   const std::int64_t before = peak();
   action();
   return peak() - before;
@@ -269,12 +273,14 @@ TEST_CASE("large variables are saved and restored with no second copy, and verif
   session.Run(large.initializer());
   const FaultyFileSystem sound(FaultyFileSystem::kLink, 1, Failing(0));
   CHECK(PeakGrowth([&] { Saver(graph).Save(session, folder / "model"); }) < kBytes / 2);
-  const std::int64_t growth = PeakGrowth([&] { Saver(graph).Restore(session, folder / "model"); });
+  [[maybe_unused]] const std::int64_t growth =
+      PeakGrowth([&] { Saver(graph).Restore(session, folder / "model"); });
 #if !defined(__SANITIZE_ADDRESS__) && \
     !defined(__SANITIZE_THREAD__)  // They hold on to freed memory.
   CHECK(growth < kBytes / 2);
 #endif
-  CAPTURE(growth);
+  // The measure does see a copy.
+  CHECK(PeakGrowth([] { Tensor::Zeros(DType::kUint8, {kBytes}); }) > kBytes / 2);
 
   std::fstream(folder / "model.data-00000-of-00001", std::ios::in | std::ios::out).seekp(kBytes - 1)
       << 'x';

@@ -102,7 +102,7 @@ TEST_CASE("A profile has only the runs of its own graph and thread, and outlasts
   const Graph other;
   const Profile profile = ProfileRuns(g, [&] {
     const Session session(g);
-    testing::CheckFails([&] { session.Run(y, {{x, 5}}); }, {"5"});
+    testing::CheckFails([&] { session.Run(y, {{x, 5}}); }, {"index 5 is not in [0, 2)"});
     session.Run(y, {{x, 1}});
     std::jthread([&] { session.Run(y, {{x, 0}}); }).join();
     Session(other).Run(Constant(other, 1) + 1);

@@ -32,15 +32,22 @@ void Write(Gpu& gpu, void* address, std::int64_t bytes) {
   });
 }
 
+// Whether `action` touches memory that it may not. Any other failure does not count.
 bool Crashes(const std::function<void()>& action) {
+  constexpr int kBadAccess = 42;
   const pid_t child = fork();
   if (child == 0) {
-    std::signal(SIGSEGV, [](int) { _exit(1); });
-    action();
+    for (const int number : {SIGSEGV, SIGBUS}) std::signal(number, [](int) { _exit(kBadAccess); });
+    try {
+      action();
+    } catch (...) {
+      _exit(1);
+    }
     _exit(0);
   }
   int status = 0;
-  return waitpid(child, &status, 0) == child && status != 0;
+  return waitpid(child, &status, 0) == child && WIFEXITED(status) &&
+         WEXITSTATUS(status) == kBadAccess;
 }
 
 TEST_CASE("The stand-in notices misuse", "[stand-in]") {

@@ -271,12 +271,13 @@ TEST_CASE_METHOD(Cli, "a bad feed, fetch or folder gives one message") {
   Fails({"run", model, "--fetch", "Const", "--out", model}, {model});
 }
 
-TEST_CASE_METHOD(Cli, "help has examples, and the version is one line") {
+TEST_CASE_METHOD(Cli, "help has flags and examples, and the version is one line") {
   CHECK_THAT(Prints({"--version"}), Matches(R"(sluice \d+\.\d+\.\d+\n)"));
   for (const std::string command : {"run", "bench", "inspect", "convert", "show"}) {
     CHECK_THAT(Prints({"--help"}), ContainsSubstring("\n  sluice " + command + " "));
     CHECK_THAT(Prints({command, "--help"}), ContainsSubstring("\n  sluice " + command + " "));
   }
+  CHECK_THAT(Prints({"run", "--help"}), ContainsSubstring("--feed NAME=VALUE"));
 }
 
 TEST_CASE_METHOD(Cli, "long work shows its progress only on a terminal, and erases it") {
@@ -297,7 +298,6 @@ TEST_CASE_METHOD(Cli, "wrong usage has status 2") {
   Fails({"run", model, "--fetch", "c", "--device", "tpu"}, {"tpu"}, 2);
   Fails({"bench", model, "--fetch", "c", "--seconds", "nan"}, {"--seconds"}, 2);
   Fails({"convert", folder / "missing.pb", "--freeze", "-o", folder / "export"}, {".pbtxt"}, 2);
-  CHECK_THAT(Prints({"run", "--help"}), ContainsSubstring("--feed"));
 }
 
 }  // namespace
