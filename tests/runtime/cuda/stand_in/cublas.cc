@@ -229,7 +229,8 @@ cublasStatus_t cublasLtMatmulPreferenceSetAttribute(cublasLtMatmulPreference_t h
   return Call(__func__, [&] { As<Preference>(handle).attributes.Set(attribute, value, bytes); });
 }
 
-// The algorithm needs a workspace, and all the alignment that the caller promises.
+// The algorithm needs a workspace, and all the alignment that the caller promises. Its data holds
+// that of each of the Operands, in their order.
 cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t /*handle*/,
                                               cublasLtMatmulDesc_t description,
                                               cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,

@@ -152,9 +152,9 @@ static_assert(kGoodAlgorithm == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM
               kGoodAlgorithm == CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1);
 
 template <typename Candidate, typename Algorithm>
-cudnnStatus_t Suggest(const Problem& problem, Algorithm fft, int wanted, int* count,
-                      Candidate* candidates) {
-  return Call(__func__, [&] {
+cudnnStatus_t Suggest(const char* name, const Problem& problem, Algorithm fft, int wanted,
+                      int* count, Candidate* candidates) {
+  return Call(name, [&] {
     problem.Validate();
     Require(wanted >= 3, "it asks for too few algorithms");
     const auto status = stand_in::Setting("UNSUPPORTED", 0) != 0 ? CUDNN_STATUS_NOT_SUPPORTED
@@ -185,7 +185,7 @@ cudnnStatus_t Run(const char* name, cudnnHandle_t handle, bool is_forward, const
   });
 }
 
-Sizes Positive(const int* first, int count, int least = 1) {
+Sizes CheckedSizes(const int* first, int count, int least = 1) {
   Sizes sizes(first, first + count);
   for (const int size : sizes) Require(size >= least, "a size is too small");
   return sizes;
@@ -197,7 +197,7 @@ std::size_t cudnnGetCudartVersion() { return stand_in::Setting("CUDNN_CUDA", 130
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
   return Call(__func__, [&] {
-    Require(!stand_in::IsCapturing(), "it is not allowed during capture");
+    stand_in::RequireNoCapture();
     *handle = new cudnnContext{stand_in::CurrentDevice()};
   });
 }
@@ -221,14 +221,15 @@ DESCRIPTOR(Convolution)
 
 cudnnStatus_t cudnnSetTensorNdDescriptor(cudnnTensorDescriptor_t tensor, cudnnDataType_t type,
                                          int rank, const int* sizes, const int* strides) {
-  return Call(__func__, [&] { *tensor = {type, Positive(sizes, rank), Positive(strides, rank)}; });
+  return Call(__func__,
+              [&] { *tensor = {type, CheckedSizes(sizes, rank), CheckedSizes(strides, rank)}; });
 }
 
 // The sizes are K, C and the extents in either format. In memory, NHWC has C last.
 cudnnStatus_t cudnnSetFilterNdDescriptor(cudnnFilterDescriptor_t filter, cudnnDataType_t type,
                                          cudnnTensorFormat_t format, int rank, const int* sizes) {
   return Call(__func__, [&] {
-    *filter = {{type, Positive(sizes, rank), Sizes(rank, 1)}};
+    *filter = {{type, CheckedSizes(sizes, rank), Sizes(rank, 1)}};
     const bool is_channel_last = format == CUDNN_TENSOR_NHWC;
     for (int axis = rank - 1, stride = is_channel_last ? sizes[1] : 1; axis >= 0; --axis) {
       if (axis == 1 && is_channel_last) continue;
@@ -244,14 +245,14 @@ cudnnStatus_t cudnnSetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t convo
                                               cudnnDataType_t type) {
   return Call(__func__, [&] {
     Require(mode == CUDNN_CROSS_CORRELATION, "the stand-in does not flip filters");
-    *convolution = {Positive(pads, axes, 0),   Positive(strides, axes),
-                    Positive(dilations, axes), type,
-                    convolution->groups,       convolution->math};
+    *convolution = {CheckedSizes(pads, axes, 0),   CheckedSizes(strides, axes),
+                    CheckedSizes(dilations, axes), type,
+                    convolution->groups,           convolution->math};
   });
 }
 
 cudnnStatus_t cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t convolution, int groups) {
-  return Call(__func__, [&] { convolution->groups = Positive(&groups, 1)[0]; });
+  return Call(__func__, [&] { convolution->groups = CheckedSizes(&groups, 1)[0]; });
 }
 
 cudnnStatus_t cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t convolution,
@@ -267,14 +268,15 @@ cudnnStatus_t cudnnGetConvolutionForwardAlgorithm_v7(cudnnHandle_t /*handle*/, T
                                                      Convolution convolution, Tensor y, int wanted,
                                                      int* count,
                                                      cudnnConvolutionFwdAlgoPerf_t* found) {
-  return Suggest({*x, *w, *y, *convolution}, CUDNN_CONVOLUTION_FWD_ALGO_FFT, wanted, count, found);
+  return Suggest(__func__, {*x, *w, *y, *convolution}, CUDNN_CONVOLUTION_FWD_ALGO_FFT, wanted,
+                 count, found);
 }
 
 cudnnStatus_t cudnnGetConvolutionBackwardFilterAlgorithm_v7(
     cudnnHandle_t /*handle*/, Tensor x, Tensor y, Convolution convolution, Filter w, int wanted,
     int* count, cudnnConvolutionBwdFilterAlgoPerf_t* found) {
-  return Suggest({*x, *w, *y, *convolution}, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT, wanted, count,
-                 found);
+  return Suggest(__func__, {*x, *w, *y, *convolution}, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_FFT,
+                 wanted, count, found);
 }
 
 cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(cudnnHandle_t /*handle*/, Tensor x, Filter w,

@@ -25,6 +25,8 @@ struct CUgraphExec_st {
 
 namespace {
 
+// Where cuda.h adds a version to a function's name, `name` may leave it out, for the tests that
+// count calls.
 CUresult Call(const char* name, const std::function<void()>& body) {
   return stand_in::Serve(name, body) ? CUDA_SUCCESS : CUDA_ERROR_ILLEGAL_STATE;
 }
@@ -33,7 +35,7 @@ CUresult Call(const char* name, const std::function<void()>& body) {
 CUresult UnsafeCall(const char* name, const std::function<void()>& body) {
   return Call(name, [&] {
     CurrentDevice();
-    Require(!stand_in::IsCapturing(), "it is not allowed during capture");
+    stand_in::RequireNoCapture();
     body();
   });
 }
@@ -51,6 +53,7 @@ bool IsPinned(const void* address, std::size_t bytes) {
   return start + bytes <= block->first + block->second;
 }
 
+// The source or the destination of a copy.
 struct End {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   End(CUdeviceptr address) : address(reinterpret_cast<void*>(address)), is_on_gpu(true) {}
@@ -126,7 +129,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
-  *bytes = Setting("MEMORY", 8LL << 30U);
+  *bytes = stand_in::TotalBytes();
   return CUDA_SUCCESS;
 }
 

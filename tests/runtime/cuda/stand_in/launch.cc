@@ -120,7 +120,7 @@ struct CUfunc_st {
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return Call(__func__, [&] {
-    Require(!stand_in::IsCapturing(), "it is not allowed during capture");
+    stand_in::RequireNoCapture();
     const auto& header = *static_cast<const Elf64_Ehdr*>(image);
     const sluice::testing::ScratchFolder folder;
     // The loader takes a path that it has seen for the same library.

@@ -83,8 +83,12 @@ bool& IsCapturing() {
   return is_capturing;
 }
 
+void RequireNoCapture() { Require(!IsCapturing(), "it is not allowed during capture"); }
+
+std::int64_t TotalBytes() { return Setting("MEMORY", 8LL << 30U); }
+
 CUdeviceptr Allocate(std::size_t bytes) {
-  if (Counter("bytes") + static_cast<std::int64_t>(bytes) > Setting("MEMORY", 8LL << 30U)) return 0;
+  if (Counter("bytes") + static_cast<std::int64_t>(bytes) > TotalBytes()) return 0;
   const std::size_t page_bytes = RoundUp(bytes, kPage);
   auto* const mapping = static_cast<std::byte*>(
       mmap(nullptr, page_bytes + 2 * kPage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));

@@ -2,7 +2,8 @@
 //
 // It is stricter than the real ones where that finds mistakes. Work runs only when its stream is
 // waited for. New memory holds NaNs. An address on a GPU is not one that the host can use, and each
-// block ends at a page that nothing may touch. What NVIDIA's documentation forbids is a fault.
+// block, rounded up to 256 bytes, ends at a page that nothing may touch. What NVIDIA's
+// documentation forbids is a fault.
 
 #ifndef SLUICE_TESTS_RUNTIME_CUDA_STAND_IN_MACHINE_H_
 #define SLUICE_TESTS_RUNTIME_CUDA_STAND_IN_MACHINE_H_
@@ -57,8 +58,10 @@ int CurrentDevice();
 
 // Whether this thread is capturing a stream.
 bool& IsCapturing();
+void RequireNoCapture();
 
-// Gives 0 if the GPU is full.
+// The memory of a GPU, which the two share. Allocate() gives 0 once it is full.
+std::int64_t TotalBytes();
 CUdeviceptr Allocate(std::size_t bytes);
 void Free(CUdeviceptr address);
 
