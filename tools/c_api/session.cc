@@ -114,7 +114,7 @@ struct TF_Session {
   }
 
   // A Session's paths are fixed, so this takes one of its own over the same variables. The run that
-  // was refused has changed none of them, unless in a loop.
+  // was refused has changed none of them.
   std::vector<sl::Tensor> RunWithFedPaths(const Request& request,
                                           std::span<const sl::Tensor> values) try {
     std::unique_lock lock(mutex_);

@@ -31,7 +31,7 @@ int Report(const std::string& message, int status) {
 
 CLI::App* AddCommand(CLI::App& app, const char* name, const char* summary, Flags& flags) {
   CLI::App* command = app.add_subcommand(name, summary);
-  command->add_option("MODEL", flags.model, "A GraphDef, a .meta file or a SavedModel folder")
+  command->add_option("MODEL", flags.model, "A GraphDef, .meta file, checkpoint or SavedModel")
       ->required();
   command->add_option("--tag", flags.tags, "The tags of a SavedModel's graph (default: serve)")
       ->type_name("T")

@@ -1,7 +1,7 @@
 // TensorFlow's C API, on Sluice. The binary interface is that of TensorFlow 2.19.
 //
 // What a TF_New... function returns is the caller's, to free with the TF_Delete... function of its
-// type, which also takes null. A function that fails returns null, or -1 for a number.
+// type, which also takes null. A function that fails returns null, or -1 for a signed number.
 #ifndef TENSORFLOW_C_C_API_H_
 #define TENSORFLOW_C_C_API_H_
 

@@ -29,8 +29,8 @@ int TF_OperationInputListLength(TF_Operation* operation, const char* name, TF_St
 // The tensor that an input reads. Its node is null if there is no such input.
 TF_Output TF_OperationInput(TF_Input input);
 
-// The edges of a node. Those that fill an array store at most `room` items, and return the number
-// that there are.
+// The edges of a node. Those that fill an array store at most `room` items, and any result is the
+// number that there are.
 void TF_OperationAllInputs(TF_Operation* operation, TF_Output* inputs, int room);
 int TF_OperationOutputNumConsumers(TF_Output output);
 int TF_OperationOutputConsumers(TF_Output output, TF_Input* consumers, int room);

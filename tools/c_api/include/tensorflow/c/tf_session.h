@@ -39,7 +39,7 @@ void TF_DeleteSession(TF_Session* session, TF_Status* status);
 // failure. `run_options` are ignored, and `run_metadata` is left empty.
 //
 // Imported nodes may touch only a SavedModel's own files, a path that this call feeds as a single
-// string, and the paths in the variables SLUICE_ALLOW_READ and SLUICE_ALLOW_WRITE.
+// string, and the paths in the environment variables SLUICE_ALLOW_READ and SLUICE_ALLOW_WRITE.
 void TF_SessionRun(TF_Session* session, const TF_Buffer* run_options, const TF_Output* feeds,
                    TF_Tensor* const* values, int num_feeds, const TF_Output* fetches,
                    TF_Tensor** results, int num_fetches, const TF_Operation* const* targets,

@@ -104,7 +104,7 @@ static inline char* TF_TString_ResizeUninitialized(TF_TString* text, size_t size
   return is_small ? text->u.smll.str : bytes;
 }
 
-// Makes the string a copy of `size` bytes from elsewhere.
+// Makes the string a copy of `size` bytes from elsewhere, or empty if memory runs out.
 static inline void TF_TString_Copy(TF_TString* text, const char* bytes, size_t size) {
   char* own;
   TF_TString_Dealloc(text);
