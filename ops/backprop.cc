@@ -5,6 +5,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/filling.h"
 #include "sluice/ops/operand.h"
+#include "sluice/ops/output_at.h"
 #include "sluice/ops/shapes.h"
 #include "sluice/ops/slicing.h"
 #include "sluice/ops/variable_ops.h"
@@ -32,8 +33,7 @@ bool Backprop::wants(int input) const { return wanted_.at(input); }
 void Backprop::Give(int input, const Output& gradient) { Give(input, Gradient{gradient}); }
 
 Output Backprop::input(int index) const {
-  const Edge& edge = operation_.node().inputs.at(index);
-  return {Operation(operation_.graph(), edge.node), edge.index};
+  return internal::OutputAt(operation_.graph(), operation_.node().inputs.at(index));
 }
 
 Output Backprop::gradient(int output) {

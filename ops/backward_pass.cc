@@ -11,6 +11,7 @@
 #include "sluice/ops/arithmetic.h"
 #include "sluice/ops/joining.h"
 #include "sluice/ops/math.h"
+#include "sluice/ops/output_at.h"
 
 namespace sluice::internal {
 namespace {
@@ -60,7 +61,7 @@ class Totals {
     std::vector<Gradient>& parts = found->second;
     if (parts.size() == 1) return parts[0];
     const bool is_sparse = std::ranges::all_of(parts, [](auto& part) { return !!part.rows; });
-    parts = {is_sparse ? Joined(parts) : Added(parts, {Operation(graph_, edge.node), edge.index})};
+    parts = {is_sparse ? Joined(parts) : Added(parts, OutputAt(graph_, edge))};
     return parts[0];
   }
 

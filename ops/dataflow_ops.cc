@@ -16,13 +16,14 @@
 namespace sluice {
 namespace {
 
-ir::Values Forward(ir::Expansion& op) { return op.inputs(); }
+using internal::ExpandForward;
+using internal::InferForward;
 
 ir::Values Stray(ir::Expansion& /*op*/) {
   throw internal::InvalidArgument("it is not part of a whole loop");
 }
 
-void InferForward(Node& node) {
+void InferSwitch(Node& node) {
   for (TensorType& output : node.outputs) {
     if (node.inputs[0].type().dtype != DType::kUnknown) output = node.inputs[0].type();
   }
@@ -62,11 +63,11 @@ std::vector<OpDef> Ops() {
       {.name = "LoopCond",
        .inputs = {"input: bool rank 0"},
        .outputs = {"output: bool"},
-       .expand = Forward,
+       .expand = ExpandForward,
        .infer = InferForward,
        .gradient = ZeroGradient},
       {.name = "ControlTrigger",
-       .expand = Forward,
+       .expand = ExpandForward,
        .infer = InferForward,
        .gradient = ZeroGradient},
   };
@@ -76,7 +77,7 @@ std::vector<OpDef> Ops() {
                                .inputs = {"data: ref T", "pred: bool rank 0"},
                                .outputs = {"output_false: T", "output_true: T"},
                                .expand = Stray,
-                               .infer = InferForward,
+                               .infer = InferSwitch,
                                .gradient = SwitchGradient},
                               {.name = prefix + "Merge",
                                .inputs = {"inputs: N * T"},
@@ -87,7 +88,7 @@ std::vector<OpDef> Ops() {
                               {.name = prefix + "Enter",
                                .inputs = {"data: ref T"},
                                .outputs = {"output: T"},
-                               .expand = Forward,
+                               .expand = ExpandForward,
                                .infer = InferForward,
                                .no_gradient = in_loop},
                               {.name = prefix + "Exit",
@@ -99,7 +100,7 @@ std::vector<OpDef> Ops() {
                               {.name = prefix + "NextIteration",
                                .inputs = {prefix.empty() ? "data: T" : "data: ref T"},
                                .outputs = {"output: T"},
-                               .expand = Forward,
+                               .expand = ExpandForward,
                                .infer = InferForward,
                                .no_gradient = in_loop},
                           });

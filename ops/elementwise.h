@@ -11,6 +11,8 @@
 
 namespace sluice::ir {
 
+inline constexpr DTypeSet kInexact = kFloats | kComplexes;
+
 // A formula sees operands of at least 32 bits, and its result is narrowed once, at the end.
 using UnaryFormula = std::function<Value(const Value&)>;
 using BinaryFormula = std::function<Value(const Value&, const Value&)>;

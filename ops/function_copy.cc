@@ -12,10 +12,6 @@
 
 namespace sluice::internal {
 
-Output OutputAt(const Graph& graph, const Edge& edge) {
-  return {Operation(graph, edge.node), edge.index};
-}
-
 const Function& FunctionCalled(const Graph& graph, const FunctionName& name) {
   if (const Function* function = graph.state().FindFunction(name.name)) return *function;
   throw Failure(ErrorCode::kNotFound, "the graph has no function called '", name.name, "'");

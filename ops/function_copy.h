@@ -9,8 +9,7 @@
 
 namespace sluice::internal {
 
-// The tensor at `edge`, and the function that `node` calls by `name`. Throws if there is none.
-Output OutputAt(const Graph& graph, const Edge& edge);
+// The graph's function of that name. Throws if there is none.
 const Function& FunctionCalled(const Graph& graph, const FunctionName& name);
 
 // Adds a node like `node`, in the calling thread's scopes, on other inputs.

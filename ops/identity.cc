@@ -1,6 +1,5 @@
 #include "sluice/ops/identity.h"
 
-#include <cstddef>
 #include <source_location>
 #include <string>
 #include <string_view>
@@ -16,13 +15,8 @@
 namespace sluice {
 namespace {
 
-ir::Values Forward(ir::Expansion& op) { return op.inputs(); }
-
-void InferForward(Node& node) {
-  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
-    if (node.inputs[i].type().dtype != DType::kUnknown) node.outputs[i] = node.inputs[i].type();
-  }
-}
+using internal::ExpandForward;
+using internal::InferForward;
 
 // TensorFlow 1 puts a node called ".../read" after each variable, and it counts as the variable.
 ir::Values ExpandIdentity(ir::Expansion& op) {
@@ -36,14 +30,14 @@ OpDef Forwarding(std::string name, void (*gradient)(Backprop&)) {
   return {.name = std::move(name),
           .inputs = {"input: T"},
           .outputs = {"output: T"},
-          .expand = Forward,
+          .expand = ExpandForward,
           .infer = InferForward,
           .gradient = gradient,
           .is_elementwise = true};
 }
 
 const internal::Registration kOps({
-    {.name = "NoOp", .expand = Forward, .infer = InferForward, .gradient = ZeroGradient},
+    {.name = "NoOp", .expand = ExpandForward, .infer = InferForward, .gradient = ZeroGradient},
     {.name = "Identity",
      .inputs = {"input: ref T"},
      .outputs = {"output: T"},
@@ -54,7 +48,7 @@ const internal::Registration kOps({
     {.name = "IdentityN",
      .inputs = {"input: list T"},
      .outputs = {"output: list T"},
-     .expand = Forward,
+     .expand = ExpandForward,
      .infer =
          [](Node& node) {
            InferForward(node);

@@ -15,7 +15,6 @@ namespace {
 
 using internal::Conjugated;
 
-constexpr DTypeSet kInexact = kFloats | kComplexes;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Value Signum(const Value& x) {

@@ -1,5 +1,6 @@
 #include "sluice/ops/registration.h"
 
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <utility>
@@ -35,7 +36,8 @@ ir::Value StandIn(ir::Builder& builder, const TensorType& type, int rank) {
 
 void InferFromExpansion(Node& node) {
   ir::SizeTable sizes;
-  ir::Builder builder(sizes, [](ir::Size /*size*/) -> std::int64_t { throw NotKnownYet(); });
+  auto builder =
+      ir::Builder::ForShapes(sizes, [](ir::Size /*size*/) -> std::int64_t { throw NotKnownYet(); });
   const std::vector<const ArgDef*> args = InputArgs(node);
   ir::Values inputs;
   inputs.reserve(args.size());
@@ -64,6 +66,16 @@ void InferFromExpansion(Node& node) {
     for (const ir::Size element : builder.StaticElements(outputs[i].view).value_or(ir::Sizes())) {
       type.elements.push_back(element.constant());
     }
+  }
+}
+
+void InferScalar(Node& node) { node.outputs[0].shape = {}; }
+
+ir::Values ExpandForward(ir::Expansion& op) { return op.inputs(); }
+
+void InferForward(Node& node) {
+  for (std::size_t i = 0; i < node.outputs.size(); ++i) {
+    if (node.inputs[i].type().dtype != DType::kUnknown) node.outputs[i] = node.inputs[i].type();
   }
 }
 

@@ -23,6 +23,13 @@ struct Registration {
 // input is.
 void InferFromExpansion(Node& node);
 
+// The shape rule of an op that gives one scalar.
+void InferScalar(Node& node);
+
+// The expansion and the shape rule of an op whose outputs are its inputs.
+std::vector<ir::Value> ExpandForward(ir::Expansion& op);
+void InferForward(Node& node);
+
 }  // namespace sluice::internal
 
 #endif  // SLUICE_OPS_REGISTRATION_H_

@@ -12,7 +12,9 @@
 #include "sluice/graph/graph_state.h"
 #include "sluice/graph/op_def.h"
 #include "sluice/ops/function_copy.h"
+#include "sluice/ops/identity.h"
 #include "sluice/ops/operand.h"
+#include "sluice/ops/output_at.h"
 #include "sluice/ops/tensor_list_ops.h"
 
 namespace sluice::internal {
@@ -26,6 +28,13 @@ bool CallsFunctions(const Node& node) {
 bool TakesHandle(const Node& node) {
   return std::ranges::any_of(
       node.inputs, [](const Edge& input) { return input.type().dtype == DType::kResource; });
+}
+
+// Whether a handle is one that its function was given, and so exists outside it too.
+bool IsParameter(const Edge& handle) {
+  const Node* node = handle.node;
+  while (node->op == "Identity") node = node->inputs[0].node;
+  return node->op == "Placeholder";
 }
 
 bool WritesVariables(const Graph& graph, const Function& function) {
@@ -114,19 +123,23 @@ bool Tape::IsRepeatable(const Node& node, bool is_loop, bool has_writes) const {
                            [&](const Edge& input) { return repeatable_.contains(input.node); }))
     return false;
   if (node.op == "Identity" || node.op == "Const") return true;
-  if (TakesHandle(node)) return node.op == "ReadVariableOp" && !has_writes;
+  if (TakesHandle(node))
+    return node.op == "ReadVariableOp" && !has_writes && IsParameter(node.inputs[0]);
   return is_loop || std::ranges::all_of(node.outputs, [](const TensorType& type) {
            return kIndices.contains(type.dtype);
          });
 }
 
 // A read where the gradient runs might see later writes than the function did.
-Output Tape::ReadBefore(const Node& read, const Output& handle) const {
+Output Tape::ReadBefore(const Node& read, const Output& handle) {
   const Graph& graph = forward_->graph();
   const Scope outside = forward_->Outside();
-  std::vector<Operation> before = ControlInputs(graph, *caller_);
-  for (const Edge& input : caller_->inputs) before.emplace_back(graph, input.node);
-  return CopyNode(graph, read, {handle}, std::move(before)).output();
+  if (!start_) {
+    std::vector<Operation> before = ControlInputs(graph, *caller_);
+    for (const Edge& input : caller_->inputs) before.emplace_back(graph, input.node);
+    start_ = Group(graph, before);
+  }
+  return CopyNode(graph, read, {handle}, {*start_}).output();
 }
 
 void Tape::Replay(const std::vector<Output>& lists, const Output& index) {

@@ -3,6 +3,7 @@
 #define SLUICE_OPS_TAPE_H_
 
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace sluice::internal {
 // Makes new nodes go beside `node`, into its function and onto its device.
 Scope Beside(const Graph& graph, const Node& node);
 
+// The nodes that `node` waits for without using their outputs.
 std::vector<Operation> ControlInputs(const Graph& graph, const Node& node);
 
 // Makes the first outputs of `recording` stand for those of `node`, and returns the others.
@@ -37,7 +39,7 @@ class Tape {
 
  private:
   bool IsRepeatable(const Node& node, bool is_loop, bool has_writes) const;
-  Output ReadBefore(const Node& read, const Output& handle) const;
+  Output ReadBefore(const Node& read, const Output& handle);
 
   const Node* caller_;
   Body* forward_;
@@ -47,6 +49,8 @@ class Tape {
   // The nodes that `backward` computes again, each after its inputs.
   std::vector<const Node*> repeated_;
   std::vector<Output> recorded_;
+  // Runs after all that the caller waits for. It is added when a read first needs it.
+  std::optional<Operation> start_;
 };
 
 }  // namespace sluice::internal

@@ -79,7 +79,6 @@ std::function<void(Node&)> Items(int shape_input, std::optional<int> stacked_ran
   };
 }
 
-void InferScalar(Node& node) { node.outputs[0].shape = {}; }
 void InferNothing(Node& /*node*/) {}
 
 // ---- Expansions.
@@ -273,7 +272,8 @@ const internal::Registration kOps({
         {{"num_elements", -1}}),
     Row(
         "TensorListLength", {kList}, {"length: int32"},
-        [](Expansion& op) -> Values { return {Length(op.input(0))}; }, InferScalar, ZeroGradient),
+        [](Expansion& op) -> Values { return {Length(op.input(0))}; }, internal::InferScalar,
+        ZeroGradient),
     Row("TensorListElementShape", {kList}, {kShape}, ExpandElementShape, InferNothing, ZeroGradient,
         {{"shape_type", kIndices}}),
     Row(
@@ -334,7 +334,7 @@ const internal::Registration kOps({
         ExpandOptionalFromValue, InferNothing, OptionalFromValueGradient),
     Row(
         "OptionalHasValue", {"optional: variant"}, {"has_value: bool"},
-        [](Expansion& op) -> Values { return {Length(op.input(0)) > 0}; }, InferScalar,
+        [](Expansion& op) -> Values { return {Length(op.input(0)) > 0}; }, internal::InferScalar,
         ZeroGradient),
     Row("OptionalGetValue", {"optional: variant"}, {"components: list output_types"},
         ExpandOptionalGetValue, InferNothing,

@@ -11,8 +11,6 @@
 namespace sluice::ir {
 namespace {
 
-constexpr DTypeSet kInexact = kFloats | kComplexes;
-
 bool IsComplex(const Value& x) { return kComplexes.contains(x.dtype()); }
 Value Re(const Value& z) { return Apply(ScalarOp::kReal, {z}); }
 Value Im(const Value& z) { return Apply(ScalarOp::kImag, {z}); }

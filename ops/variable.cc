@@ -14,6 +14,7 @@
 #include "sluice/ops/identity.h"
 #include "sluice/ops/joining.h"
 #include "sluice/ops/logic.h"
+#include "sluice/ops/output_at.h"
 #include "sluice/ops/shapes.h"
 #include "sluice/ops/sources.h"
 #include "sluice/ops/variable_ops.h"
@@ -122,7 +123,7 @@ Output Variable::InitializedValue(std::source_location location) const {
   const Edge initial = initializer().node().inputs.at(1);
   return If(
       {IsInitialized(location), location}, [&]() -> Outputs { return {Read(location)}; },
-      [&]() -> Outputs { return {{Operation(handle_.graph(), initial.node), initial.index}}; })[0];
+      [&]() -> Outputs { return {internal::OutputAt(handle_.graph(), initial)}; })[0];
 }
 
 Output Variable::Assign(const Operand& value) const { return ReadAfter(Write("Assign", value)); }

@@ -37,7 +37,6 @@ void InferDeclaration(Node& node) {
   node.outputs[0].held_dtype = node.attr<DType>("dtype");
 }
 void InferRead(Node& node) { node.outputs[0].shape = node.inputs[0].type().shape; }
-void InferScalar(Node& node) { node.outputs[0].shape = {}; }
 
 void InferWrite(Node& node) {
   const Shape wanted = RequiredShape(node);
@@ -129,7 +128,7 @@ OpDef InitializationTest(std::string name, ArgDef input) {
           .inputs = {std::move(input)},
           .outputs = {"is_initialized: bool"},
           .expand = ExpandIsInitialized,
-          .infer = InferScalar,
+          .infer = internal::InferScalar,
           .gradient = ZeroGradient};
 }
 

@@ -55,12 +55,18 @@ class Builder {
   // Gives the value of a size that is not constant, if that can be had; see Known().
   using Oracle = std::function<std::optional<std::int64_t>(Size)>;
 
-  Builder(SizeTable& sizes, Oracle oracle) : sizes_(&sizes), oracle_(std::move(oracle)) {}
+  Builder(SizeTable& sizes, Oracle oracle)
+      : Builder(sizes, std::move(oracle), /*is_for_shapes=*/false) {}
+  // A builder whose program is never run, and serves only to find the types of its values.
+  static Builder ForShapes(SizeTable& sizes, Oracle oracle) {
+    return {sizes, std::move(oracle), /*is_for_shapes=*/true};
+  }
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   Program& program() { return program_; }
   SizeTable& sizes() { return *sizes_; }
+  bool is_for_shapes() const { return is_for_shapes_; }
   // The node that instructions from now on come from.
   void set_node(const Node* node) { node_ = node; }
 
@@ -116,12 +122,16 @@ class Builder {
   std::vector<std::int64_t> KnownElements(const Value& value);
 
  private:
+  Builder(SizeTable& sizes, Oracle oracle, bool is_for_shapes)
+      : sizes_(&sizes), oracle_(std::move(oracle)), is_for_shapes_(is_for_shapes) {}
+
   // Works out the elements of the instruction's output, and returns whether they are constants.
   bool Fold(Instruction& instruction);
 
   Program program_;
   SizeTable* sizes_;
   Oracle oracle_;
+  bool is_for_shapes_;
   const Node* node_ = nullptr;
   // By buffer, the elements of those that follow from constants and sizes.
   std::map<int, Sizes> elements_;

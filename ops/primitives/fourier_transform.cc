@@ -18,7 +18,7 @@ namespace {
 // Up to these lengths, of any number and of a prime, one product is the fastest.
 constexpr std::int64_t kShort = 64;
 constexpr std::int64_t kShortPrime = 256;
-// The tables grow with the length, and are made whenever a node is added.
+// The tables grow with the length, and a plan holds them as constants.
 constexpr std::int64_t kLongest = std::int64_t{1} << 26;
 
 Parts Each(const Parts& x, const std::function<Value(const Value&)>& change) {
@@ -40,19 +40,19 @@ Parts operator*(const Parts& a, const Parts& b) {
 // The matrix of e^(-2 pi i turn(row, column) / period), with the dtype of `like`.
 Parts Roots(const Value& like, std::int64_t rows, std::int64_t columns, std::int64_t period,
             std::int64_t (*turn)(std::int64_t, std::int64_t)) {
-  std::vector<double> cosines;
-  std::vector<double> sines;
-  for (std::int64_t i = 0; i < rows * columns; ++i) {
-    const double angle = -2 * std::numbers::pi *
-                         static_cast<double>(turn(i / columns, i % columns) % period) /
-                         static_cast<double>(period);
-    cosines.push_back(std::cos(angle));
-    sines.push_back(std::sin(angle));
-  }
-  const auto constant = [&](const std::vector<double>& values) {
-    return like.builder->Constant(Tensor(values, {rows, columns}).ConvertedTo(like.dtype()));
+  const auto table = [&](double (*part)(double)) {
+    // It is a tensor from the start, so that it counts against the Session's memory limit.
+    Tensor parts = Tensor::Uninitialized(DType::kFloat64, {rows, columns});
+    for (std::int64_t i = 0; double& value : parts.mutable_values<double>()) {
+      value = part(-2 * std::numbers::pi *
+                   static_cast<double>(turn(i / columns, i % columns) % period) /
+                   static_cast<double>(period));
+      ++i;
+    }
+    return like.builder->Constant(parts.ConvertedTo(like.dtype()));
   };
-  return {constant(cosines), constant(sines)};
+  return {table([](double angle) { return std::cos(angle); }),
+          table([](double angle) { return std::sin(angle); })};
 }
 
 std::int64_t RowTimesColumn(std::int64_t row, std::int64_t column) { return row * column; }
@@ -126,13 +126,19 @@ Value Parts::Imag() const {
 }
 
 Parts FourierTransform(const Parts& x, bool inverse) {
-  const std::int64_t n = x.real.builder->Known(x.real.size(-1));
+  Builder& builder = *x.real.builder;
+  const std::int64_t n = builder.Known(x.real.size(-1));
   if (n > kLongest)
     throw internal::InvalidArgument(
         "a Fourier transform has at most 2^26 points along an axis, not ", n);
   if (n <= 1) return x;
   Sizes shape = x.real.shape();
   shape.back() = n;
+  // Adding a node makes no tables, since no memory limit applies there.
+  if (builder.is_for_shapes()) {
+    const Value part = builder.Parameter({x.real.dtype(), shape});
+    return {part, part};
+  }
   const Size rows = Product({shape.begin(), shape.end() - 1});
   const Parts flat = Each(x, [&](const Value& part) { return Reshape(part, {rows, n}); });
   const Parts result = inverse ? Swapped(Forward(Swapped(flat), n)) : Forward(flat, n);
