@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <source_location>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/op_def.h"
+#include "sluice/ops/output_at.h"
 #include "sluice/ops/sources.h"
 
 namespace sluice::internal {
@@ -82,13 +84,15 @@ void Body::Finish(std::span<Body* const> bodies, NodeSpec& caller) {
   const Graph& graph = bodies[0]->graph_;
   // For each captured tensor, the number of its parameter.
   std::map<Edge, std::size_t> captured;
+  std::set<const Node*> awaited;
+  for (const Operation& control : caller.control_inputs) awaited.insert(&control.node());
   for (Body* body : bodies) {
     Function& function = *body->function_;
     body->Rewire([&](const Edge& input) -> Edge {
       if (input.node->function == &function) return input;
       const auto [entry, is_new] = captured.try_emplace(input, function.parameters.size());
       if (is_new) {
-        caller.inputs.emplace_back(Operation(graph, input.node), input.index);
+        caller.inputs.push_back(OutputAt(graph, input));
         for (Body* each : bodies) each->AddParameter(input.type());
       }
       return {.node = function.parameters[entry->second]};
@@ -96,12 +100,9 @@ void Body::Finish(std::span<Body* const> bodies, NodeSpec& caller) {
     for (const Node* node : function.nodes) {
       if (node->def->has_effect) function.effects.push_back(node);
       std::erase_if(Unfinished(node).control_inputs, [&](const Node* control) {
-        const Operation outer(graph, control);
-        if (control->function != &function &&
-            std::ranges::count(caller.control_inputs, outer) == 0) {
-          caller.control_inputs.push_back(outer);
-        }
-        return control->function != &function;
+        if (control->function == &function) return false;
+        if (awaited.insert(control).second) caller.control_inputs.emplace_back(graph, control);
+        return true;
       });
     }
   }

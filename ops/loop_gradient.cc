@@ -1,8 +1,10 @@
 // The gradient of a While: the loop is replaced by one that counts its iterations and records what
 // the gradient needs in lists, and a second loop goes through those iterations backwards.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <iterator>
 #include <map>
 #include <optional>
 #include <set>
@@ -10,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/graph/graph_state.h"
 #include "sluice/graph/message.h"
 #include "sluice/ops/arithmetic.h"
 #include "sluice/ops/backward_pass.h"
@@ -37,30 +40,52 @@ std::vector<Edge> EdgesOf(const Outputs& tensors, const std::function<bool(int)>
   return edges;
 }
 
-// The loop values that vary with a wanted input in some iteration, and that an output which has a
-// gradient varies with.
-std::set<int> ValuesOnPath(const Backprop& op, const Outputs& parameters, const Outputs& results) {
-  std::set<int> varying;
-  std::set<int> useful;
-  for (int i = 0; i < op.input_count(); ++i) {
-    if (op.wants(i)) varying.insert(i);
-    if (op.arriving(i)) useful.insert(i);
+using Links = std::map<const Node*, std::vector<const Node*>>;
+
+// The loop values whose parameters `links` lead to from those of the chosen ones, which count too.
+std::set<int> ValuesReached(const Links& links, const Outputs& parameters,
+                            const std::function<bool(int)>& is_chosen) {
+  std::vector<const Node*> pending;
+  for (const Edge& edge : EdgesOf(parameters, is_chosen)) pending.push_back(edge.node);
+  std::set<const Node*> reached;
+  while (!pending.empty()) {
+    const Node* node = pending.back();
+    pending.pop_back();
+    if (reached.insert(node).second && links.contains(node))
+      std::ranges::copy(links.at(node), std::back_inserter(pending));
   }
+  std::set<int> values;
+  for (int i = 0; i < std::ssize(parameters); ++i) {
+    if (reached.contains(parameters[i].edge().node)) values.insert(i);
+  }
+  return values;
+}
+
+// The loop values that vary with a wanted input in some iteration, and that an output which has a
+// gradient varies with. Each parameter and each result is a node of its own.
+std::set<int> ValuesOnPath(const Backprop& op, const Outputs& parameters, const Outputs& results) {
   const Graph& graph = op.operation().graph();
   const auto all = [](int) { return true; };
-  for (std::size_t known = 0; known < varying.size() + useful.size();) {
-    known = varying.size() + useful.size();
-    const std::set<Edge> reached =
-        TensorsBetween(graph, EdgesOf(parameters, [&](int i) { return varying.contains(i); }),
-                       EdgesOf(results, all));
-    const std::set<Edge> reaching =
-        TensorsBetween(graph, EdgesOf(parameters, all),
-                       EdgesOf(results, [&](int i) { return useful.contains(i); }));
-    for (int i = 0; i < op.input_count(); ++i) {
-      if (reached.contains(results[i].edge())) varying.insert(i);
-      if (reaching.contains(parameters[i].edge())) useful.insert(i);
+  const std::set<Edge> smooth =
+      TensorsBetween(graph, EdgesOf(parameters, all), EdgesOf(results, all));
+  Links users;
+  Links sources;
+  const auto link = [&](const Node* source, const Node* user) {
+    users[source].push_back(user);
+    sources[user].push_back(source);
+  };
+  for (const Edge& tensor : smooth) {
+    if (sources.contains(tensor.node)) continue;
+    for (const Edge& input : graph.state().Current(*tensor.node).inputs) {
+      if (smooth.contains(input)) link(input.node, tensor.node);
     }
   }
+  for (int i = 0; i < op.input_count(); ++i)
+    link(results[i].edge().node, parameters[i].edge().node);
+
+  std::set<int> varying = ValuesReached(users, parameters, [&](int i) { return op.wants(i); });
+  const std::set<int> useful =
+      ValuesReached(sources, parameters, [&](int i) { return op.arriving(i).has_value(); });
   std::erase_if(varying, [&](int i) { return !useful.contains(i); });
   return varying;
 }

@@ -176,6 +176,36 @@ TEST_CASE("A gradient uses the values that the loop saw") {
   CHECK(session.Run(Slope(later, x)) == Tensor(250.F));
 }
 
+TEST_CASE("A loop that declares a variable's handle itself is differentiated") {
+  const Graph g;
+  const Variable w(g, 2.F, {.name = "w"});
+  const Output x = Constant(g, 1.F);
+  const Output y = Repeat(3, x, [&](const Output&, const Output& v) {
+    const Attrs attrs = {{"dtype", DType::kFloat32}, {"shape", Shape()}, {"shared_name", w.name()}};
+    const Output handle = g.AddNode({.op = "VarHandleOp", .attrs = attrs}).output();
+    return v * AddOp("ReadVariableOp", {handle}, {{"dtype", DType::kFloat32}}).output();
+  });
+  const Session session(g);
+  session.Run(GlobalVariablesInitializer(g));
+  CHECK(session.Run(Slope(y, x)) == Tensor(8.F));
+}
+
+TEST_CASE("A gradient follows a value that is handed along the loop's values") {
+  constexpr int kValues = 30;
+  const Graph g;
+  const Output x = Constant(g, 1.F);
+  std::vector<Operand> start = {Constant(g, 0), x};
+  for (int i = 2; i <= kValues; ++i) start.emplace_back(Constant(g, 0.F));
+  const auto shift = [](const Outputs& v) {
+    Outputs next = {v[0] + 1, v[1] * 2};
+    for (int i = 2; i <= kValues; ++i) next.push_back(v[i - 1] + 1);
+    return next;
+  };
+  // The first value is doubled twice before it sets out.
+  const Outputs last = While([](const Outputs& v) { return v[0] < kValues + 1; }, shift, start);
+  CHECK(Session(g).Run(Slope(last[kValues], x)) == Tensor(4.F));
+}
+
 TEST_CASE("Lists are values") {
   const Graph g;
   const Output n = Placeholder(g, DType::kInt32, {});
