@@ -15,6 +15,7 @@
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
+#include "sluice/ops/sorted_search.h"
 
 namespace sluice::ir {
 namespace {
@@ -159,6 +160,8 @@ Values ExpandShuffle(Expansion& op) {
 
 // A draw is the number of running sums that a uniform point lies beyond.
 Values ExpandMultinomial(Expansion& op) {
+  // For up to this many draws, a pass over the sums for each costs less than a search.
+  constexpr int kFewDraws = 16;
   const Value logits = Cast(op.input(0), DType::kFloat64);
   const Size rows = logits.size(0);
   const Size classes = logits.size(1);
@@ -170,8 +173,13 @@ Values ExpandMultinomial(Expansion& op) {
       op.builder().Emit(prim::Scan{ScalarOp::kAdd}, {weights}, {{DType::kFloat64, shape}})[0];
   const Value uniform = Uniform(Counter(op), DType::kFloat64, rows * count);
   const Value points = Reshape(uniform, {rows, 1, count}) * Narrow(sums, 1, classes - 1, 1);
-  const Value passed = Cast(sums <= points, op.attr<DType>("output_dtype"));
-  return {RemoveAxis(Reduce(ScalarOp::kAdd, passed, {1}), 1)};
+  const auto dtype = op.attr<DType>("output_dtype");
+  if (count.max() <= kFewDraws)
+    return {RemoveAxis(Reduce(ScalarOp::kAdd, Cast(sums <= points, dtype), {1}), 1)};
+  const Value flat = RemoveAxis(points, 1);
+  const Value passed = SearchSorted(RemoveAxis(sums, 2), flat, /*after_equals=*/true);
+  // NaN lies beyond no sum.
+  return {Cast(Select(Equal(flat, flat), passed, 0), dtype)};
 }
 
 OpDef Stateless(OpDef op) {

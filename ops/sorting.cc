@@ -11,12 +11,12 @@
 #include "sluice/graph/message.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/gradient_rules.h"
-#include "sluice/ops/margins.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/expansion.h"
 #include "sluice/ops/primitives/layout.h"
 #include "sluice/ops/registration.h"
 #include "sluice/ops/segments.h"
+#include "sluice/ops/sorted_search.h"
 
 namespace sluice::ir {
 namespace {
@@ -94,52 +94,17 @@ Values ExpandInTopK(Expansion& op) {
   return {RemoveAxis(is_valid & (above < SizeValue(builder, DType::kInt64, CountOf(op, 2))), 1)};
 }
 
-// How many steps a binary search among `count` elements takes.
-std::int64_t SearchSteps(Builder& builder, Size count) {
-  constexpr int kMost = 40;
-  Size steps = 0;
-  for (int bit = 0; bit < kMost; ++bit) steps = steps + LessEqual(std::int64_t{1} << bit, count);
-  return builder.TryKnown(steps).value_or(kMost);
-}
-
-// For each of the (rows, m) `values`, how many of its row of the (rows, n) `sorted` come before it.
-Value Search(const Value& sorted, const Value& values, bool after_equals) {
-  // Up to this many, comparing with all costs less than fetching a few.
-  constexpr int kShortRow = 32;
-  Builder& builder = *sorted.builder;
-  const auto precedes = [&](const Value& element, const Value& value) {
-    return after_equals ? !(value < element) : element < value;
-  };
-  const Size count = sorted.size(1);
-  const DType dtype = count.max() < 0x1p30 ? DType::kInt32 : DType::kInt64;
-  Value found = BroadcastTo(builder.Scalar(dtype, 0), values.shape());
-  if (count.max() <= kShortRow && count.is_constant()) {
-    for (int i = 0; i < count.min(); ++i)
-      found = found + Cast(precedes(Narrow(sorted, 1, i, 1), values), dtype);
-    return found;
-  }
-  // One element more gives the probes that overshoot, also those into an empty row, a place to
-  // land.
-  const Value padded = Padded(sorted, 1, {{0, 1}}, ZerosOf(sorted));
-  const Value limit = SizeValue(builder, dtype, count);
-  for (std::int64_t bit = SearchSteps(builder, count) - 1; bit >= 0; --bit) {
-    const Value next = found + (std::int64_t{1} << bit);
-    const Value element = GatherAlong(padded, Min(next - 1, limit), 1, 1);
-    found = Select((next <= limit) & precedes(element, values), next, found);
-  }
-  return found;
-}
-
 OpDef Bound(std::string name, bool after_equals) {
-  return {.name = std::move(name),
-          .inputs = {"sorted_inputs: T rank 2", "values: T rank 2"},
-          .outputs = {"output: out_type"},
-          .attrs = {{"T", kReals}, {"out_type", kIndices, DType::kInt32}},
-          .expand = [after_equals](Expansion& op) -> Values {
-            const Values inputs = WithSameShape(op.inputs(), "the sorted rows and the values", 1);
-            return {Cast(Search(inputs[0], inputs[1], after_equals), op.attr<DType>("out_type"))};
-          },
-          .gradient = ZeroGradient};
+  return {
+      .name = std::move(name),
+      .inputs = {"sorted_inputs: T rank 2", "values: T rank 2"},
+      .outputs = {"output: out_type"},
+      .attrs = {{"T", kReals}, {"out_type", kIndices, DType::kInt32}},
+      .expand = [after_equals](Expansion& op) -> Values {
+        const Values inputs = WithSameShape(op.inputs(), "the sorted rows and the values", 1);
+        return {Cast(SearchSorted(inputs[0], inputs[1], after_equals), op.attr<DType>("out_type"))};
+      },
+      .gradient = ZeroGradient};
 }
 
 Values ExpandBucketize(Expansion& op) {
@@ -151,7 +116,7 @@ Values ExpandBucketize(Expansion& op) {
   const DType dtype = x.dtype() == DType::kFloat64 ? x.dtype() : DType::kFloat32;
   const Value sorted = InsertAxis(op.builder().Constant(Tensor(boundaries).ConvertedTo(dtype)), 0);
   const Value buckets =
-      Search(sorted, Reshape(Cast(x, dtype), {1, x.count()}), /*after_equals=*/true);
+      SearchSorted(sorted, Reshape(Cast(x, dtype), {1, x.count()}), /*after_equals=*/true);
   return {Reshape(Cast(buckets, DType::kInt32), x.shape())};
 }
 

@@ -151,6 +151,22 @@ TEST_CASE("Shuffles permute, and samples follow their logits") {
   CheckClose(session.Run(ReduceMean(OneHot(samples, 3), {.axes = 1})), chances, 0.02);
 }
 
+TEST_CASE("Many samples of many classes begin as a few do") {
+  constexpr int kMany = 200'000;
+  const Graph g;
+  const Output logits = Placeholder(g, DType::kFloat32, {1, -1});
+  const auto draw = [&](int count) {
+    return AddOp("Multinomial", {logits, count}, {{"seed", 1}, {"seed2", 2}}).output();
+  };
+  const Output many = draw(kMany);
+  CHECK(many.shape() == Shape{1, kMany});
+  const Output few = draw(8);
+  const std::vector<Tensor> drawn =
+      Session(g).Run({many[{kEllipsis, Slice{0, 8}}], few},
+                     {{logits, Tensor::Zeros(DType::kFloat32, {1, kMany})}});
+  CHECK(drawn[0] == drawn[1]);
+}
+
 TEST_CASE("Scatters change only their rows") {
   const Graph g;
   const Variable v(g, {{1, 2}, {3, 4}, {5, 6}});
