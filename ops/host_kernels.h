@@ -33,13 +33,17 @@ struct Fresh {
   std::span<T> values;
 };
 
-// Collects new strings, one piece at a time.
+// Collects new strings, one piece at a time. Append() and Finish() throw once the strings have
+// outgrown the run's memory limit.
 class StringWriter {
  public:
-  void Append(std::string_view piece) { bytes_.append(piece); }
+  void Append(std::string_view piece) {
+    bytes_.append(piece);
+    if (bytes_.size() > next_check_) RequireRoom();
+  }
   // The bytes so far, to append to directly.
   std::string& bytes() { return bytes_; }
-  // Ends the current string. Throws once the strings have outgrown the run's memory limit.
+  // Ends the current string.
   void Finish() {
     ends_.push_back(bytes_.size());
     if (tensor_bytes() > next_check_) RequireRoom();

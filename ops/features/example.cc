@@ -3,9 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "sluice/graph/message.h"
 
@@ -69,13 +67,13 @@ std::string_view Nested(const Field& field) {
 }
 
 template <typename T>
-void AppendElement(const T& element, std::string& elements) {
+void AppendElement(const T& element, ir::CountedBytes& elements) {
   const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(element);
   elements.append(bytes.data(), bytes.size());
 }
 
 // Numbers come one to a field, or packed.
-void AppendField(Field field, DType dtype, std::string& elements) {
+void AppendField(Field field, DType dtype, ir::CountedBytes& elements) {
   if (dtype == DType::kString) return AppendElement(Nested(field), elements);
   const WireType single = dtype == DType::kInt64 ? kVarint : kFourBytes;
   if (field.type != single && field.type != kDelimited) ThrowMalformed();
@@ -89,7 +87,7 @@ void AppendField(Field field, DType dtype, std::string& elements) {
 
 }  // namespace
 
-void ListFeatures(std::string_view example, std::vector<NamedFeature>& features) {
+void ListFeatures(std::string_view example, ir::CountedVector<NamedFeature>& features) {
   features.clear();
   ForEachFirstField(example, [&](const Field& map) {
     ForEachFirstField(Nested(map), [&](const Field& entry) {
@@ -103,7 +101,7 @@ void ListFeatures(std::string_view example, std::vector<NamedFeature>& features)
   });
 }
 
-bool AppendValues(std::string_view message, DType dtype, std::string& elements) {
+bool AppendValues(std::string_view message, DType dtype, ir::CountedBytes& elements) {
   constexpr std::array kListDTypes = {DType::kString, DType::kFloat32, DType::kInt64};
   bool has_list = false;
   while (!message.empty()) {

@@ -11,6 +11,7 @@
 
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/backprop.h"
+#include "sluice/ops/counted_buffers.h"
 #include "sluice/ops/features/example.h"
 #include "sluice/ops/host_kernels.h"
 #include "sluice/ops/primitives/layout.h"
@@ -66,7 +67,7 @@ struct Column {
 
   void AppendResults(Tensors& results) const {
     results.push_back(form == kPadded ? Padded() : Values());
-    if (form == kRagged) results.emplace_back(splits);
+    if (form == kRagged) results.push_back(TensorOf(splits));
     if (form != kSparse) return;
     results.push_back(PositionsInRows(splits));
     results.emplace_back(std::vector{std::ssize(splits) - 1, LongestRow(splits)});
@@ -77,8 +78,8 @@ struct Column {
   // The number of values in a fixed feature, or in one entry of a padded one.
   std::int64_t width = 1;
   const Tensor* fallback = nullptr;
-  std::string elements;
-  std::vector<std::int64_t> splits = {0};
+  CountedBytes elements;
+  CountedVector<std::int64_t> splits = {0};
 };
 
 // The inputs are the Examples, each column's name, and each dense column's fallback.
@@ -93,7 +94,7 @@ Tensors Parse(std::vector<Column> columns, HostInputs in) {
       column.fallback = &*fallback++;
   }
 
-  std::vector<internal::NamedFeature> features;
+  CountedVector<internal::NamedFeature> features;
   std::vector<std::string_view> messages;
   const auto examples = in[0].values<std::string_view>();
   for (std::size_t row = 0; row < examples.size(); ++row) {
@@ -108,8 +109,8 @@ Tensors Parse(std::vector<Column> columns, HostInputs in) {
       for (column = 0; column < columns.size(); ++column)
         columns[column].AddRow(messages[sources[column]]);
     } catch (const Error& error) {
-      throw InvalidArgument(
-          "example ", row,
+      throw internal::Failure(
+          error.code(), "example ", row,
           column < columns.size() ? internal::Message(", feature '", names[column], "'") : "", ": ",
           error.what());
     }

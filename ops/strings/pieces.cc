@@ -16,6 +16,7 @@
 #include "sluice/graph/row_splits.h"
 #include "sluice/ops/arguments.h"
 #include "sluice/ops/backprop.h"
+#include "sluice/ops/counted_buffers.h"
 #include "sluice/ops/host_kernels.h"
 #include "sluice/ops/primitives/arithmetic.h"
 #include "sluice/ops/primitives/layout.h"
@@ -26,7 +27,7 @@ namespace {
 
 using internal::InvalidArgument;
 using Strings = std::span<const std::string_view>;
-using Pieces = std::vector<std::string_view>;
+using Pieces = CountedVector<std::string_view>;
 
 // Splits each of a vector of strings with `split(text, pieces)`, into a sparse matrix.
 template <typename Split>
@@ -38,9 +39,7 @@ Tensors SplitAll(const Tensor& strings, const Split& split) {
     split(text, pieces);
     ends.push_back(std::ssize(pieces));
   }
-  const Fresh<std::string_view> values({std::ssize(pieces)});
-  std::ranges::copy(pieces, values.values.begin());
-  return {PositionsInRows(ends), values.tensor,
+  return {PositionsInRows(ends), TensorOf(pieces),
           std::vector{strings.num_elements(), LongestRow(ends)}};
 }
 

@@ -20,6 +20,7 @@
 
 #include "sluice/graph/row_splits.h"
 #include "sluice/ops/backprop.h"
+#include "sluice/ops/counted_buffers.h"
 #include "sluice/ops/host_kernels.h"
 #include "sluice/ops/registration.h"
 
@@ -191,14 +192,16 @@ Values ExpandDecode(Expansion& op) {
   types.resize(op.node().outputs.size());
   const auto kernel = [decoder = Decoder(op), with_offsets = types.size() == 3](HostInputs in) {
     std::vector<std::int64_t> splits = {0};
-    std::vector<std::int32_t> characters;
-    std::vector<std::int64_t> offsets;
+    CountedVector<std::int32_t> characters;
+    CountedVector<std::int64_t> offsets;
     const auto visit = [&](UChar32 character, std::int64_t offset) {
       characters.push_back(character);
       if (with_offsets) offsets.push_back(offset);
     };
     decoder.Decode(in[0], visit, [&] { splits.push_back(std::ssize(characters)); });
-    return with_offsets ? Tensors{splits, characters, offsets} : Tensors{splits, characters};
+    Tensors results = {splits, TensorOf(characters)};
+    if (with_offsets) results.push_back(TensorOf(offsets));
+    return results;
   };
   Values out = op.builder().HostCall(op.inputs(), types, kernel);
   out[0] = Narrowed(out[0], op.attr<DType>("Tsplits"), count);

@@ -190,5 +190,35 @@ TEST_CASE("Functions that expand without end are refused") {
   CheckFails([&] { Session(g).Run(nest(40)); }, {"too long to expand"});
 }
 
+TEST_CASE("The tables of a Fourier transform are made by a run, within its memory") {
+  constexpr int kLongPrime = (1 << 26) - 5;
+  const Graph g;
+  const Output x = Placeholder(g, DType::kComplex64, {kLongPrime});
+  Output y = x;
+  for (int i = 0; i < 100; ++i) y = Fft(y);
+  CHECK(y.shape() == x.shape());
+
+  const Output spectrum = RealFft(Zeros(g, DType::kFloat32, {kLongPrime}), {kLongPrime});
+  CheckFails([&] { Session(g, {.memory_limit = 10'000'000}).Run(spectrum); }, {"out of memory"});
+}
+
+TEST_CASE("What a kernel collects from strings counts against the memory") {
+  const Graph g;
+  // The strings share their bytes, so they take little memory until they are cut up.
+  const Output text = Placeholder(g, DType::kString, {});
+  const Output texts = Fill({100'000}, text);
+  const Session session(g, {.memory_limit = 10'000'000});
+  const Tensor commas = std::string(1'000'000, ',');
+  const Output pieces = AddOp("StringSplitV2", {texts, Constant(g, ",")}).output(1);
+  const Output joined = AddOp("ReduceJoin", {texts, Constant(g, 0)}).output();
+  for (const Output& result : {pieces, joined, UnicodeDecode(texts)})
+    CheckFails([&] { session.Run(result, {{text, commas}}); }, {"limit of 10000000"});
+
+  const Feature wide{
+      .name = "x", .shape = {100'000}, .fallback = Tensor::Zeros(DType::kFloat32, {100'000})};
+  const Output parsed = ParseExample(texts, {wide}).at("x");
+  CheckFails([&] { session.Run(parsed, {{text, Tensor(std::string())}}); }, {"limit of 10000000"});
+}
+
 }  // namespace
 }  // namespace sluice
