@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,13 +45,23 @@ Sizes WithValueAxes(Sizes shape, const Value& handle) {
   return shape;
 }
 
+// Declarations that have one name share a table, whose values have the shape that the first gave.
+const Table& TableOfWidth(const Tensor& variant, std::optional<std::int64_t> width) {
+  const Table& table = Table::In(variant);
+  if (!width || *width == table.kind().width) return table;
+  throw InvalidArgument("the table is declared with two value_shapes, of ", table.kind().width,
+                        " and of ", *width, " elements; give the two tables different names");
+}
+
 Values ExpandFind(Expansion& op) {
   const Value& handle = op.input(0);
   const Value& keys = op.input(1);
-  const Value found = op.builder().HostCall(
-      {op.environment().Read(handle), keys, op.input(2)},
-      {{op.input(2).dtype(), {keys.count(), handle.count()}}},
-      [](HostInputs in) -> Tensors { return {Table::In(in[0]).Find(in[1], in[2])}; })[0];
+  const Value found =
+      op.builder().HostCall({op.environment().Read(handle), keys, op.input(2)},
+                            {{op.input(2).dtype(), {keys.count(), handle.count()}}},
+                            [width = handle.count().constant()](HostInputs in) -> Tensors {
+                              return {TableOfWidth(in[0], width).Find(in[1], in[2])};
+                            })[0];
   return {Reshape(found, WithValueAxes(keys.shape(), handle))};
 }
 
@@ -73,8 +84,8 @@ Values ExpandExport(Expansion& op) {
   const Size count = op.builder().DataDependentSize();
   const auto key = op.attr<DType>("Tkeys");
   const auto value = op.attr<DType>("Tvalues");
-  const auto kernel = [key, value](HostInputs in) {
-    const Table& table = Table::In(in[0]);
+  const auto kernel = [key, value, width = handle.count().constant()](HostInputs in) {
+    const Table& table = TableOfWidth(in[0], width);
     if (table.kind().key == key && table.kind().value == value) return table.Export();
     throw InvalidArgument("the table is from ", table.kind().key, " to ", table.kind().value);
   };
@@ -242,7 +253,7 @@ std::vector<OpDef> TableOps(const std::string& version, const char* handle) {
        .inputs = {handle},
        .outputs = {"size: int64"},
        .expand = ExpandSize,
-       .infer = [](Node& node) { node.outputs[0].shape = {}; },
+       .infer = internal::InferScalar,
        .gradient = ZeroGradient},
       {.name = "LookupTableExport" + version,
        .inputs = {handle},

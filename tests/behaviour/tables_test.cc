@@ -122,5 +122,27 @@ TEST_CASE("A table is read and written in the order that a variable is") {
   CHECK(results[1].ToVector<float>() == std::vector{0.F, 0.F});
 }
 
+TEST_CASE("Declarations of one table must agree on the shape of its values") {
+  const Graph g;
+  const auto declare = [&](const Shape& shape) {
+    const Attrs attrs = {{"key_dtype", DType::kInt32},
+                         {"value_dtype", DType::kFloat32},
+                         {"value_shape", shape},
+                         {"shared_name", std::string("table")}};
+    return g.AddNode({.op = "MutableHashTableOfTensorsV2", .attrs = attrs}).output();
+  };
+  const auto values = [](const Output& handle) {
+    const Attrs dtypes = {{"Tkeys", DType::kInt32}, {"Tvalues", DType::kFloat32}};
+    return AddOp("LookupTableExportV2", {handle}, dtypes).output(1);
+  };
+  const Session session(g);
+  CHECK(session.Run(values(declare({2}))).shape() == Shape{0, 2});
+  const Output wider = declare({3});
+  const Output found =
+      AddOp("LookupTableFindV2", {wider, Constant(g, 1), Constant(g, {0.F, 0.F, 0.F})}).output();
+  for (const Output& result : {values(wider), found})
+    CheckFails([&] { session.Run(result); }, {"value_shape", "of 2 and of 3"});
+}
+
 }  // namespace
 }  // namespace sluice
