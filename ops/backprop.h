@@ -35,6 +35,7 @@ class Backprop {
   Backprop(Operation operation, std::vector<std::optional<Gradient>> arriving,
            std::vector<bool> wanted);
 
+  // The node being differentiated, and its inputs, outputs and attributes.
   const Operation& operation() const { return operation_; }
   int input_count() const;
   int output_count() const { return static_cast<int>(arriving_.size()); }

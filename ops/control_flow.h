@@ -16,6 +16,7 @@
 
 namespace sluice {
 
+// The results of a branch, or the values of a loop.
 using Outputs = std::vector<Output>;
 
 // The results of `if_true` where the scalar `condition` holds, and otherwise those of `if_false`.

@@ -23,6 +23,7 @@ class Wrt {
   Wrt(Output tensor) : tensor_(std::move(tensor)) {}
   Wrt(const Variable& variable) : tensor_(variable.handle()), is_frozen_(!variable.trainable()) {}
 
+  // For a variable, its handle.
   const Output& tensor() const { return tensor_; }
   // Whether this was made from a Variable that is not trainable, and so gets no gradient.
   bool is_frozen() const { return is_frozen_; }

@@ -53,7 +53,8 @@ Output Atanh(const Operand& x, std::string_view name = {});
 // The hyperbolic tangent, and 1 / (1 + e^-x).
 Output Tanh(const Operand& x, std::string_view name = {});
 Output Sigmoid(const Operand& x, std::string_view name = {});
-// The error function of a floating-point number, and 1 minus it, which stays accurate near 0.
+// The error function of a floating-point number, and 1 minus it, which keeps its digits for large
+// `x`, where Erf() rounds to 1.
 Output Erf(const Operand& x, std::string_view name = {});
 Output Erfc(const Operand& x, std::string_view name = {});
 

@@ -45,6 +45,7 @@ class Index {
   using Choice = std::variant<Position, Slice, Ellipsis, NewAxis>;
   using Location = std::source_location;
 
+  // These are implicit, so that each can stand between the brackets of `x[...]`.
   template <std::integral T>
   Index(T position, Location location = Location::current())
       : Index(location, static_cast<std::int64_t>(position)) {}

@@ -50,6 +50,7 @@ class LookupTable {
                              const Shape& value_shape = {}, std::string_view name = {},
                              Location location = Location::current());
 
+  // The resource tensor that the ops on tables take.
   const Output& handle() const { return handle_; }
   // Fills the table when it is run. A mutable table needs none, and gives its own node.
   const Operation& initializer() const { return initializer_; }

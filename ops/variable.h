@@ -46,6 +46,7 @@ class Variable {
   DType dtype() const;
   const Shape& shape() const { return handle_.shape(); }
   bool trainable() const;
+  // The resource tensor that the ops on variables take.
   const Output& handle() const { return handle_; }
   // Sets the variable to its initial value. Throws for a loaded variable that has none.
   Operation initializer() const;
