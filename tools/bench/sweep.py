@@ -104,6 +104,61 @@ def products() -> Iterator[Row]:
         yield pool.__name__, lambda x, pool=pool: pool(x, 3, 2, "SAME"), [images]
 
 
+def gradient_of(function: Callable[..., tf.Tensor], which: int = 0) -> Callable[..., tf.Tensor]:
+    """Takes the gradient of `function`'s result, and then its inputs."""
+    return lambda slopes, *xs: tf.gradients(function(*xs), xs[which], slopes)[0]
+
+
+def gradients() -> Iterator[Row]:
+    images, halved = (4, 28, 28, 48), (4, 14, 14, 48)
+    for which, name in enumerate(["input", "filter"]):
+        for stride, result in [(1, images), (2, halved)]:
+            yield (
+                f"conv_{name}_gradient_by_{stride}",
+                gradient_of(lambda x, w, s=stride: tf.nn.conv2d(x, w, s, "SAME"), which),
+                [result, images, (3, 3, 48, 48)],
+            )
+        yield (
+            f"depthwise_{name}_gradient",
+            gradient_of(lambda x, w: tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME"), which),
+            [images, images, (3, 3, 48, 1)],
+        )
+    for pool in (tf.nn.max_pool2d, tf.nn.avg_pool2d):
+        slopes = gradient_of(lambda x, pool=pool: pool(x, 3, 2, "SAME"))
+        yield f"{pool.__name__}_gradient", slopes, [halved, images]
+
+
+def composites() -> Iterator[Row]:
+    photos, labels = (2, 200, 300, 3), of("int32", 10_000)
+    yield "random", lambda x: tf.random.stateless_uniform(SQUARE, x), [of("int32", 2)]
+    yield "random_normal", lambda x: tf.random.stateless_normal(SQUARE, x), [of("int32", 2)]
+    yield "range", lambda x: tf.range(x[0], x[0] + 1_000_000), [of("int32", 2)]
+    yield "one_hot", lambda x: tf.one_hot(x, 100), [labels]
+    yield "tile", lambda x: tf.tile(x, [10, 10]), [(100, 100)]
+    yield "where", lambda x: tf.where(x > 1), [SQUARE]
+    yield "unique", lambda x: tf.unique(x).idx, [labels]
+    yield "gather_nd", tf.gather_nd, [SQUARE, of("int32", 100_000, 2, high=1000)]
+    yield "gather_columns", lambda x, ids: tf.gather(x, ids, axis=1), [SQUARE, of("int32", 300)]
+    yield "reverse", lambda x: tf.reverse(x, [2]), [photos]
+    yield "mirror_pad", lambda x: tf.pad(x, [[0, 0], [2, 2], [2, 2], [0, 0]], "REFLECT"), [photos]
+    yield "depth_to_space", lambda x: tf.depth_to_space(x, 2), [(2, 100, 150, 12)]
+    for method in (tf.image.resize_bilinear, tf.image.resize_bicubic, tf.image.resize_area):
+        yield method.__name__, lambda x, method=method: method(x, (224, 224)), [photos]
+    yield "rfft", lambda x: tf.abs(tf.signal.rfft(x)), [(200, 512)]
+    yield "fft", tf.signal.fft, [of("complex64", 100, 1000, high=2)]
+    yield "lrn", tf.nn.lrn, [(4, 28, 28, 48)]
+    yield "conv_3d", lambda x, w: tf.nn.conv3d(x, w, [1] * 5, "SAME"), [(1, 12, 12, 12, 16), (3, 3, 3, 16, 16)]
+    for function in (tf.nn.softplus, tf.nn.elu, tf.atan, tf.lgamma, tf.tan, tf.asin, tf.erfc):
+        yield function.__name__, lambda x, function=function: function(x - 0.5), [SQUARE]
+    yield "modulo", tf.floormod, [SQUARE, SQUARE]
+    yield "multiply_bfloat16", lambda x: tf.cast(tf.square(tf.cast(x, tf.bfloat16)), tf.float32), [SQUARE]
+    for dtype in ("int8", "int16"):
+        yield f"maximum_{dtype}", tf.maximum, [of(dtype, *SQUARE), of(dtype, *SQUARE)]
+    yield "cast_to_uint8", lambda x: tf.cast(x, tf.uint8), [SQUARE]
+    yield "cast_to_float64", lambda x: tf.cast(x, tf.float64), [SQUARE]
+    yield "logical_and", tf.logical_and, [of("bool", *SQUARE), of("bool", *SQUARE)]
+
+
 def builder(name: str, function: Callable[..., tf.Tensor], inputs: list[Input]) -> Builder:
     def build(rng: np.random.Generator) -> Model:
         arrays = [
@@ -124,7 +179,8 @@ def main() -> int:
     parser.add_argument("--setups", nargs="+", default=["tf-inline", "tf-inline-eigen"])
     parser.add_argument("--seconds", type=float, default=0.1)
     args = parser.parse_args()
-    rows = [row for rows in (elementwise, reductions, movement, products) for row in rows()]
+    groups = (elementwise, reductions, movement, products, gradients, composites)
+    rows = [row for rows in groups for row in rows()]
     rows = [row for row in rows if row[0].startswith(tuple(args.names or [""]))]
     write_cases([builder(*row) for row in rows], CACHE / "sweep", seed=0)
 
