@@ -31,7 +31,10 @@ OpDef Shift(std::string name, Value (*shift)(const Value& x, const Value& factor
           .expand = [shift](Expansion& op) -> Values {
             const Value& x = op.input(0);
             const Value count = Bits(Min(Max(op.input(1), 0), WidthOf(x) - 1));
-            return {Cast(shift(x, Apply(ScalarOp::kPow, {2, count})), x.dtype())};
+            Value factor = (count & 1) + 1;
+            for (int bit = 2; bit < WidthOf(x); bit *= 2)
+              factor = Select(Equal(count & bit, 0), factor, factor * (1ULL << bit));
+            return {Cast(shift(x, factor), x.dtype())};
           },
           .gradient = ZeroGradient,
           .is_elementwise = true};

@@ -40,7 +40,7 @@ Value WasRoundedUp(const Value& remainder, const Value& y) {
 Value FlooredQuotient(const Value& x, const Value& y) {
   const Value quotient = Quotient(x, y);
   if (kFloats.contains(x.dtype())) return Floor(quotient);
-  return quotient - Cast(WasRoundedUp(x % y, y), x.dtype());
+  return quotient - Cast(WasRoundedUp(x - (quotient * y), y), x.dtype());
 }
 
 Value FlooredRemainder(const Value& x, const Value& y) {

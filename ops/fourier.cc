@@ -19,30 +19,25 @@ namespace {
 
 using internal::ShapeVector;
 
-Parts PartsOf(const Value& z) { return {Apply(ScalarOp::kReal, {z}), Apply(ScalarOp::kImag, {z})}; }
-Value Whole(const Parts& z) { return Apply(ScalarOp::kComplex, {z.real, z.Imag()}); }
-
 // Transforms along the axes from `first` up to `end`.
-Parts Along(Parts x, int first, int end, bool inverse) {
-  const int last = x.real.rank() - 1;
+Value Along(Value x, int first, int end, bool inverse) {
+  const int last = x.rank() - 1;
   for (int axis = first; axis < end; ++axis) {
-    const Parts done =
-        FourierTransform({MoveAxis(x.real, axis, last), MoveAxis(x.Imag(), axis, last)}, inverse);
-    x = {MoveAxis(done.real, last, axis), MoveAxis(done.Imag(), last, axis)};
+    x = MoveAxis(FourierTransform(MoveAxis(x, axis, last), inverse), last, axis);
   }
   return x;
 }
 
 Value OverPoints(const Value& x, int axes) {
-  return x / SizeValue(*x.builder, x.dtype(), Product(SizesBetween(x, x.rank() - axes, x.rank())));
+  const Size points = Product(SizesBetween(x, x.rank() - axes, x.rank()));
+  return x * Cast(1 / SizeValue(*x.builder, DType::kFloat64, points), x.dtype());
 }
 
 Values ExpandComplex(Expansion& op, int axes, bool inverse) {
   const Value& x = op.input(0);
   RequireRankAtLeast(x, axes, "the input");
-  const Parts result = Along(PartsOf(x), x.rank() - axes, x.rank(), inverse);
-  return {Whole(inverse ? Parts{OverPoints(result.real, axes), OverPoints(result.Imag(), axes)}
-                        : result)};
+  const Value result = Along(x, x.rank() - axes, x.rank(), inverse);
+  return {inverse ? OverPoints(result, axes) : result};
 }
 
 Size Frequencies(Size length) { return Min(FloorDiv(length, 2) + 1, length); }
@@ -67,11 +62,10 @@ Value CutTo(Value x, const Sizes& sizes) {
 
 Values ExpandReal(Expansion& op, int axes) {
   const Sizes lengths = LengthsOf(op, axes);
-  const Parts all = FourierTransform({CutTo(op.input(0), lengths)}, /*inverse=*/false);
-  const Sizes kept = {Frequencies(all.real.size(-1))};
-  const int last = all.real.rank() - 1;
-  return {Whole(Along({CutTo(all.real, kept), CutTo(all.Imag(), kept)}, last + 1 - axes, last,
-                      /*inverse=*/false))};
+  const Value all = FourierTransform(Cast(CutTo(op.input(0), lengths), op.attr<DType>("Tcomplex")),
+                                     /*inverse=*/false);
+  const int last = all.rank() - 1;
+  return {Along(CutTo(all, {Frequencies(all.size(-1))}), last + 1 - axes, last, /*inverse=*/false)};
 }
 
 // A frequency whose conjugate was left out counts twice, and then only real parts matter.
@@ -81,16 +75,12 @@ Values ExpandInverseReal(Expansion& op, int axes) {
   const Size length = builder.Known(sizes.back());
   sizes.back() = Frequencies(length);
   const int last = op.input(0).rank() - 1;
-  const Parts half =
-      Along(PartsOf(CutTo(op.input(0), sizes)), last + 1 - axes, last, /*inverse=*/true);
+  const Value half = Along(CutTo(op.input(0), sizes), last + 1 - axes, last, /*inverse=*/true);
   const Value twice = 2 * builder.Iota(DType::kInt64, sizes.back());
   const Value is_paired = (twice > 0) & (twice < SizeValue(builder, DType::kInt64, length));
-  const auto filled = [&](const Value& part) {
-    return Padded(Select(is_paired, 2 * part, part), last, {{0, length - sizes.back()}},
-                  ZerosOf(part));
-  };
-  return {OverPoints(
-      FourierTransform({filled(half.real), filled(half.Imag())}, /*inverse=*/true).real, axes)};
+  const Value filled = Padded(half * Cast(Cast(is_paired, DType::kInt32) + 1, half.dtype()), last,
+                              {{0, length - sizes.back()}}, ZerosOf(half));
+  return {OverPoints(Apply(ScalarOp::kReal, {FourierTransform(filled, /*inverse=*/true)}), axes)};
 }
 
 // The number of points that `signal` has along its last axes, in its dtype.

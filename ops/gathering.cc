@@ -64,17 +64,30 @@ void GatherGradient(Backprop& op) {
 }
 
 std::vector<Tensor> PositionsOfTrue(std::span<const Tensor> inputs) {
-  const auto flags = inputs[0].values<bool>();
+  // A C program may lend bools in which any byte but 0 is true.
+  const std::span flags(static_cast<const std::uint8_t*>(inputs[0].data()), inputs[0].num_bytes());
   const auto sizes = inputs[0].shape().dims();
-  const std::int64_t found = std::ranges::count(flags, true);
+  const std::int64_t found = std::ssize(flags) - std::ranges::count(flags, 0);
   Tensor positions = Tensor::Uninitialized(DType::kInt64, {found, std::ssize(sizes)});
-  auto out = positions.mutable_values<std::int64_t>().begin();
-  std::vector<std::int64_t> position(sizes.size());
-  for (const bool flag : flags) {
-    if (flag) out = std::ranges::copy(position, out).out;
-    for (auto axis = std::ssize(sizes) - 1; axis >= 0 && ++position[axis] == sizes[axis]; --axis) {
-      position[axis] = 0;
+  const std::span all = positions.mutable_values<std::int64_t>();
+  if (all.empty()) return {positions};
+  const std::int64_t rank = std::ssize(sizes);
+  const std::int64_t length = sizes.back();
+  std::vector<std::int64_t> line(rank - 1);
+  // Where the next position starts.
+  std::int64_t next = 0;
+  for (const std::uint8_t* flag = flags.data(); next < std::ssize(all); flag += length) {
+    const std::int64_t first = next;
+    // Every column is written, and the next overwrites it unless it is true, since a branch on the
+    // flags cannot be predicted.
+    for (std::int64_t column = 0; column < length && next < std::ssize(all); ++column) {
+      all[next + rank - 1] = column;
+      next += rank * static_cast<std::int64_t>(flag[column] != 0);
     }
+    for (std::int64_t axis = 0; axis < rank - 1; ++axis) {
+      for (std::int64_t at = first + axis; at < next; at += rank) all[at] = line[axis];
+    }
+    for (auto axis = rank - 2; axis >= 0 && ++line[axis] == sizes[axis]; --axis) line[axis] = 0;
   }
   return {positions};
 }

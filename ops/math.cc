@@ -98,8 +98,7 @@ const internal::Registration kOps({
     GradientOp(
         "SqrtGrad", [](const Value& y, const Value& g) { return 0.5 * g / y; },
         [](const Output& y) { return -0.5 / Square(y); }),
-    UnaryOp(
-        "Rsqrt", kInexact, [](const Value& x) { return 1 / Sqrt(x); }, FromResult("RsqrtGrad")),
+    UnaryOp("Rsqrt", kInexact, Unary(ScalarOp::kRsqrt), FromResult("RsqrtGrad")),
     GradientOp(
         "RsqrtGrad", [](const Value& y, const Value& g) { return -0.5 * (g * y) * (y * y); },
         [](const Output& y) { return -1.5 * Square(y); }),

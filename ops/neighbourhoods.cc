@@ -113,7 +113,7 @@ Value Response(const Expansion& op, const Value& x) {
 // x / response^beta. The usual powers are roots, which cost far less.
 Value Damped(const Expansion& op, const Value& x, const Value& response) {
   const float beta = op.attr<float>("beta");
-  if (beta == 0.5F) return x / Sqrt(response);
+  if (beta == 0.5F) return x * Rsqrt(response);
   if (beta == 0.75F) return x / (Sqrt(response) * Sqrt(Sqrt(response)));
   return x * Exp(-beta * Log(response));
 }

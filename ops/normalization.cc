@@ -52,7 +52,7 @@ Values ExpandBatchNorm(Expansion& op) {
   const Channels channels(Widen(input), BatchNormAxis(op), op.input(1), "the scale");
   const Value offset = channels.Checked(op.input(2), "the offset");
   const auto scale_for = [&](const Value& variance) {
-    return channels.Checked(op.input(1), "the scale") / Sqrt(variance + op.attr<float>("epsilon"));
+    return channels.Checked(op.input(1), "the scale") * Rsqrt(variance + op.attr<float>("epsilon"));
   };
 
   Value y;
@@ -83,7 +83,7 @@ Values ExpandBatchNormGrad(Expansion& op) {
   const Channels channels(Widen(batches[1]), axis, op.input(2), "the scale");
   const Statistics used = GivenStatistics(op, channels);
   const Value centered = channels.batch() - channels.Spread(used.mean);
-  const Value inverse = 1 / Sqrt(used.variance + op.attr<float>("epsilon"));
+  const Value inverse = Rsqrt(used.variance + op.attr<float>("epsilon"));
   Value g = Reshape(Widen(batches[0]), centered.shape());
   const Value for_offset = ChannelSums(g, axis);
   const Value for_scale = ChannelSums(g * centered, axis) * inverse;

@@ -39,8 +39,8 @@ class Axis {
       throw internal::InvalidArgument("align_corners and half_pixel_centers exclude each other");
     builder_->Require(And(Less(0, from), Less(0, to)),
                       "cannot resize from {} to {} pixels: both must be positive", {from, to});
-    const Size inset = corners_ ? Less(1, to) : 0;
-    scale_ = Number(from - inset) / Number(to - inset);
+    inset_ = corners_ ? Less(1, to) : 0;
+    scale_ = Number(from - inset_) / Number(to - inset_);
     steps_ = builder_->Iota(kReal, to);
   }
 
@@ -73,15 +73,17 @@ class Axis {
     return taps;
   }
 
-  // The (to, from) matrix of how much of each new pixel each old one covers. The last goes on for
-  // ever.
-  Value Coverage() const {
-    const Value old = builder_->Iota(kReal, from_);
-    const Value begin = InsertAxis(steps_ * scale_, 1);
-    const Value end = InsertAxis((steps_ + 1) * scale_, 1);
-    return Max(Select(old + 1 < Number(from_), Min(old + 1, end), end) - Max(old, begin), 0) /
-           scale_;
+  // As (taps, to) matrices: the old pixels under each new one, and how much of them it covers. The
+  // last goes on for ever.
+  Tap Coverage() const {
+    const Value begin = steps_ * scale_;
+    const Size taps = CeilDiv(from_ - inset_, to_ - inset_) + 1;
+    const Value old = InsertAxis(builder_->Iota(kReal, taps), 1) + Floor(begin);
+    return {Clamped(old), Min(old + 1, (steps_ + 1) * scale_) - Max(old, begin)};
   }
+
+  // The length of a new pixel.
+  const Value& scale() const { return scale_; }
 
  private:
   Value Number(Size size) const { return SizeValue(*builder_, kReal, size); }
@@ -96,6 +98,7 @@ class Axis {
   Size to_;
   bool corners_;
   bool edges_;
+  Size inset_;
   Value scale_;
   Value steps_;
 };
@@ -104,9 +107,17 @@ class Axis {
 using Step = Value (*)(const Expansion& op, const Value& x, int axis, Size size);
 using Kernel = std::vector<Tap> (Axis::*)() const;
 
-Value Weighted(const Value& x, const Tap& tap, int axis) {
-  return x * Reshape(Cast(tap.weight, x.dtype()), Joined(tap.weight.shape(), Sizes(3 - axis, 1)));
+// The weights of `tap`, to be broadcast against images like `x`. Repeated for each of a few
+// channels, they let a whole row be computed as one.
+Value Weights(const Value& x, const Tap& tap, int axis) {
+  const Sizes& shape = tap.weight.shape();
+  const Value weights = Reshape(Cast(tap.weight, x.dtype()), Joined(shape, Sizes(3 - axis, 1)));
+  return axis == 2 && x.size(-1).max() < 16
+             ? Dense(BroadcastTo(weights, Joined(shape, {x.size(-1)})))
+             : weights;
 }
+
+Value Weighted(const Value& x, const Tap& tap, int axis) { return x * Weights(x, tap, axis); }
 
 // Adds the pixels of `x` along `axis` into those of `sums` at `indices`.
 Value AddInto(const Value& sums, const Value& indices, const Value& x, int axis) {
@@ -154,10 +165,12 @@ Value ReturnToNearest(const Expansion& op, const Value& gradient, int axis, Size
 }
 
 Value AverageAreas(const Expansion& op, const Value& x, int axis, Size size) {
-  const Value lines = Reshape(Cast(x, kReal), {Product(SizesBetween(x, 0, axis)), x.size(axis),
-                                               Product(SizesBetween(x, axis + 1, 4))});
-  return Reshape(Matmul(Axis(op, x.size(axis), size).Coverage(), lines),
-                 ZerosAlong(x, axis, size).shape());
+  const Axis along(op, x.size(axis), size);
+  const Tap taps = along.Coverage();
+  const Value covered = Cast(GatherAlong(x, taps.index, axis), kReal);
+  const Value weights = Weights(covered, taps, axis);
+  const Value sums = Reduce(ScalarOp::kAdd, Select(weights > 0, covered * weights, 0), {axis});
+  return RemoveAxis(sums / along.scale(), axis);
 }
 
 // Input 1 is the new size, or images of that size.

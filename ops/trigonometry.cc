@@ -25,22 +25,33 @@ Value Odd(const Value& x, const Value& magnitude) {
   return Select(x > 0, magnitude, Select(x < 0, -magnitude, x));
 }
 
-// The angle of (x, y) for y >= 0, where the two are not both zero or both infinite. For float32 a
-// series is far quicker than atan2: symmetries leave a ratio within tan(pi / 8), for nine terms.
-Value UpperAngle(const Value& y, const Value& x) {
-  if (x.dtype() != DType::kFloat32) return Atan2(y, x);
-  constexpr double kPi = std::numbers::pi;
-  const Value low = Min(y, Abs(x));
-  const Value high = Max(y, Abs(x));
-  const Value is_far = low > (std::numbers::sqrt2 - 1) * high;
-  const Value ratio = Select(is_far, low - high, low) / Select(is_far, low + high, high);
-  const Value square = ratio * ratio;
-  Value series = square / 17;
-  for (int power = 15; power > 1; power -= 2) series = square * ((1. / power) - series);
-  const Value near = ratio - (ratio * series);
-  const Value octant = Select(is_far, near + (kPi / 4), near);
-  const Value quadrant = Select(y > Abs(x), (kPi / 2) - octant, octant);
-  return Select(x < 0, kPi - quadrant, quadrant);
+constexpr double kQuarterTurn = std::numbers::pi / 2;
+
+// For float32: asin(x) where |x| <= 1/2, and otherwise half of acos(|x|). A minimax series is
+// quicker than atan2.
+Value ShortArc(const Value& x, const Value& is_far) {
+  const Value sine = Select(is_far, Sqrt(0.5 - (0.5 * Abs(x))), x);
+  const Value square = sine * sine;
+  Value series = 0.0421663334 * square;
+  for (const double next : {0.0241795009, 0.0454703786, 0.0749529762, 0.166667525})
+    series = square * (next + series);
+  return sine + (sine * series);
+}
+
+Value RealArcsine(const Value& x) {
+  if (x.dtype() != DType::kFloat32) return Atan2(x, Sqrt((1 - x) * (1 + x)));
+  const Value is_far = Abs(x) > 0.5;
+  const Value arc = ShortArc(x, is_far);
+  const Value far = kQuarterTurn - (arc + arc);
+  return Select(is_far, Select(x < 0, -far, far), arc);
+}
+
+Value RealArccosine(const Value& x) {
+  if (x.dtype() != DType::kFloat32) return Atan2(Sqrt((1 - x) * (1 + x)), x);
+  const Value is_far = Abs(x) > 0.5;
+  const Value arc = ShortArc(x, is_far);
+  const Value far = arc + arc;
+  return Select(is_far, Select(x < 0, std::numbers::pi - far, far), kQuarterTurn - arc);
 }
 
 // e^|x| / 2, which is finite for a little longer than e^|x|.
@@ -82,14 +93,14 @@ Value RootBelow(const Value& z) { return Sqrt(Pair(1 - Re(z), -Im(z))); }
 Value RootAbove(const Value& z) { return Sqrt(Pair(1 + Re(z), Im(z))); }
 
 Value Arcsine(const Value& x) {
-  if (!IsComplex(x)) return Odd(x, UpperAngle(Abs(x), Sqrt((1 - x) * (1 + x))));
+  if (!IsComplex(x)) return RealArcsine(x);
   const Value below = RootBelow(x);
   const Value above = RootAbove(x);
   return Pair(Atan2(Re(x), Re(below * above)), RealAsinh(Im(Conjugate(below) * above)));
 }
 
 Value Arccosine(const Value& x) {
-  if (!IsComplex(x)) return UpperAngle(Sqrt((1 - x) * (1 + x)), x);
+  if (!IsComplex(x)) return RealArccosine(x);
   const Value below = RootBelow(x);
   const Value above = RootAbove(x);
   return Pair(2 * Atan2(Re(below), Re(above)), RealAsinh(Im(Conjugate(above) * below)));
@@ -119,8 +130,7 @@ Value InverseTanh(const Value& x) {
 }
 
 Value Arctangent(const Value& x) {
-  if (IsComplex(x)) return OverI(InverseTanh(TimesI(x)));
-  return Odd(x, UpperAngle(Abs(x), x.builder->Scalar(x.dtype(), 1)));
+  return IsComplex(x) ? OverI(InverseTanh(TimesI(x))) : Atan2(x, 1);
 }
 
 Output OverRadiusSquared(const Point& p) { return p.g / (Square(p.x) + Square(p.y)); }

@@ -57,13 +57,15 @@ void KerasMomentum(Step& s) {
   s.Descend(s.flag("use_nesterov") ? push - velocity * s["momentum"] : -velocity);
 }
 
-Value AccumulatedRoot(Step& s) {
+Value AccumulatedSquares(Step& s) {
   if (s.flag("update_slots")) s["accum"] = s["accum"] + s["grad"] * s["grad"];
-  return Sqrt(s["accum"]);
+  return s["accum"];
 }
 
-void Adagrad(Step& s) { s.Descend(s["grad"] * s["lr"] / AccumulatedRoot(s)); }
-void AdagradV2(Step& s) { s.Descend(s["grad"] * s["lr"] / (AccumulatedRoot(s) + s["epsilon"])); }
+void Adagrad(Step& s) { s.Descend(s["grad"] * s["lr"] * Rsqrt(AccumulatedSquares(s))); }
+void AdagradV2(Step& s) {
+  s.Descend(s["grad"] * s["lr"] / (Sqrt(AccumulatedSquares(s)) + s["epsilon"]));
+}
 
 void Adadelta(Step& s) {
   const Value& square = s.Average("accum", s["grad"] * s["grad"], "rho");
@@ -74,7 +76,7 @@ void Adadelta(Step& s) {
 }
 
 void DescendByVariance(Step& s, const Value& variance) {
-  s["mom"] = s["mom"] * s["momentum"] + s["grad"] * s["lr"] / Sqrt(variance + s["epsilon"]);
+  s["mom"] = s["mom"] * s["momentum"] + s["grad"] * s["lr"] * Rsqrt(variance + s["epsilon"]);
   s.Descend(s["mom"]);
 }
 

@@ -121,14 +121,14 @@ std::vector<OpDef> Ops() {
            Combination{"Add", ScalarOp::kAdd, kNumbers},
            Combination{"Sub", ScalarOp::kAdd, kNumbers, [](const Value& x) { return -x; }},
            Combination{"Mul", ScalarOp::kMul, kNumbers},
-           Combination{"Div", ScalarOp::kMul, kFloats | kComplexes,
-                       [](const Value& x) { return 1 / x; }},
+           Combination{"Div", ScalarOp::kDiv, kFloats | kComplexes},
            Combination{"Min", ScalarOp::kMin, kReals},
            Combination{"Max", ScalarOp::kMax, kReals},
        }) {
     for (const bool is_resource : {false, true}) {
       ops.push_back(Scattering(how, is_resource, false));
-      if (how.op != ScalarOp::kMul) ops.push_back(Scattering(how, is_resource, true));
+      if (how.op != ScalarOp::kMul && how.op != ScalarOp::kDiv)
+        ops.push_back(Scattering(how, is_resource, true));
     }
   }
   return ops;

@@ -1,6 +1,7 @@
 #include "sluice/runtime/recorder.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -47,7 +48,9 @@ Traffic TrafficOf(const ir::Instruction& instruction, const ir::SizeValues& size
   if (!instruction.bodies().empty()) return {};
   // A scatter and a gather touch only the rows that their indices pick.
   if (instruction.is<prim::Scatter>()) {
-    const double rows = Bytes({instruction.inputs[2]}, sizes);
+    const ir::View& updates = instruction.inputs[2];
+    const double rows = Count({instruction.inputs[1].shape[0], updates.shape[1]}, sizes) *
+                        static_cast<double>(SizeOf(updates.dtype));
     return {2 * rows, rows};
   }
   if (const auto* update = instruction.as<prim::RowUpdate>()) {
@@ -73,8 +76,8 @@ double LoopFlops(const prim::Loop& loop, const ir::Instruction& instruction,
       per_row.push_back(true);
       flops += elements;
     } else {
-      per_row.push_back(std::all_of(term.args.begin(), term.args.begin() + Info(term.op).arity,
-                                    [&](int arg) -> bool { return per_row[arg]; }));
+      per_row.push_back(
+          std::ranges::all_of(term.operands(), [&](int arg) -> bool { return per_row[arg]; }));
       flops += per_row.back() ? rows : elements;
     }
   }
@@ -90,6 +93,7 @@ double Flops(const ir::Instruction& instruction, const ir::SizeValues& sizes) {
   const std::vector<ir::View>& in = instruction.inputs;
   const std::vector<ir::View>& out = instruction.outputs;
   if (const auto* loop = instruction.as<prim::Loop>()) return LoopFlops(*loop, instruction, sizes);
+  if (instruction.is<prim::Fourier>()) return 5 * count(out[0]) * std::log2(last(out[0]));
   if (instruction.is<prim::Matmul>()) return 2 * count(out[0]) * last(in[0]);
   if (instruction.is<prim::Convolution>() || instruction.is<prim::FilterGradient>()) {
     return 2 * count(out[0]) * count(in[1]) / std::max(last(in[1]), 1.0);

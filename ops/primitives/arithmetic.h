@@ -48,6 +48,7 @@ inline Value operator!(const Value& x) { return Apply(ScalarOp::kNot, {x}); }
 inline Value Abs(const Value& x) { return Apply(ScalarOp::kAbs, {x}); }
 inline Value Floor(const Value& x) { return Apply(ScalarOp::kFloor, {x}); }
 inline Value Sqrt(const Value& x) { return Apply(ScalarOp::kSqrt, {x}); }
+inline Value Rsqrt(const Value& x) { return Apply(ScalarOp::kRsqrt, {x}); }
 inline Value Exp(const Value& x) { return Apply(ScalarOp::kExp, {x}); }
 inline Value Log(const Value& x) { return Apply(ScalarOp::kLog, {x}); }
 

@@ -77,7 +77,9 @@ Value Builder::FromSizes(DType dtype, const Sizes& shape, const Sizes& elements)
 }
 
 Value Builder::Iota(DType dtype, Size count) {
-  return Cast(Emit(prim::Iota{}, {}, {{DType::kInt64, {count}}})[0], dtype);
+  const bool is_short = dtype == DType::kInt32 || (dtype != DType::kInt64 && count.max() < 0x1p31);
+  return Cast(Emit(prim::Iota{}, {}, {{is_short ? DType::kInt32 : DType::kInt64, {count}}})[0],
+              dtype);
 }
 
 Values Builder::Emit(Primitive primitive, const Values& inputs, const std::vector<Type>& outputs) {

@@ -70,9 +70,21 @@ Value Matmul(const Value& a, const Value& b) {
   return Cast(a.builder->Emit(prim::Matmul{}, inputs, {{inputs[0].dtype(), shape}})[0], a.dtype());
 }
 
+Value WithChannelForEachFilter(const Value& x, const Sizes& filters) {
+  const auto channels = x.size(-1).constant();
+  const auto outputs = filters.back().constant();
+  if (filters.end()[-2] != 1 || !channels || !outputs || *channels < 2) return x;
+  const std::int64_t times = *outputs / *channels;
+  if (times < 2 || times > 8 || times * *channels != *outputs) return x;
+  Sizes shape = x.shape();
+  shape.back() = *outputs;
+  return Reshape(BroadcastTo(InsertAxis(x, x.rank()), Concatenated(x.shape(), {times})), shape);
+}
+
 Value Convolve(const Value& x, const Value& filters, const std::vector<prim::Slide>& slides,
                const Sizes& positions) {
-  return EmitWindowed(prim::Convolution{.slides = slides}, {x, filters}, positions,
+  return EmitWindowed(prim::Convolution{.slides = slides},
+                      {WithChannelForEachFilter(x, filters.shape()), filters}, positions,
                       filters.size(-1));
 }
 

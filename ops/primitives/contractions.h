@@ -18,6 +18,10 @@ Value Convolve(const Value& x, const Value& filters, const std::vector<prim::Sli
 Value Pool(prim::Pooling::Kind kind, const Value& x, const std::vector<prim::Slide>& slides,
            const Sizes& positions);
 
+// Where each channel of `x` has a few filters of its own, repeats it for each of them, so that the
+// convolution is depthwise. Otherwise gives `x`.
+Value WithChannelForEachFilter(const Value& x, const Sizes& filters);
+
 }  // namespace sluice::ir
 
 #endif  // SLUICE_OPS_PRIMITIVES_CONTRACTIONS_H_

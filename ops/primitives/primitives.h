@@ -59,8 +59,16 @@ struct Term {
   DType dtype;
   std::array<int, 3> args;
 
+  // The terms that it reads.
+  std::span<const int> operands() const {
+    return std::span(args).first(kind == kLoad ? 0 : kind == kReduce ? 1 : Info(op).arity);
+  }
+
   friend bool operator==(const Term&, const Term&) = default;
 };
+
+// Whether any term reads a reduction, so that their Loop goes over its inputs more than once.
+bool ReadsReductions(std::span<const Term> terms);
 
 // A fused element-wise expression, with reductions. The last `row_axes` axes of `shape` make up a
 // row. Each input and output is a view of any strides, whose shape is either all of `shape`, or
@@ -86,7 +94,7 @@ struct Assemble {
   friend bool operator==(const Assemble&, const Assemble&) = default;
 };
 
-// The int64 vector 0, 1, 2...
+// The int32 or int64 vector 0, 1, 2...
 struct Iota {
   friend bool operator==(const Iota&, const Iota&) = default;
 };
@@ -100,10 +108,10 @@ struct Gather {
 
 // A copy of dense values (n, inner), into which the rows of dense updates (m, inner) are combined,
 // in order, at dense int32 or int64 indices (m). The inputs are values, indices and updates. `op`
-// is kAdd, kMul, kMax or kMin for real numbers of at least 32 bits, also kAdd or kMul for complex
-// ones, or kCast, which replaces rows of any dtype. An index outside [0, n) is skipped, so it
-// cannot fail. The output may occupy the very memory of the values, and then only those rows are
-// touched.
+// is kAdd, kMul, kDiv, kMax or kMin for numbers of at least 32 bits that it takes, or kCast, which
+// replaces rows of any dtype. An index outside [0, n) is skipped, so it cannot fail. The output may
+// occupy the very memory of the values, and then only those rows are touched. On the CPU the
+// updates may be (m / k, inner), and then each serves k indices in turn.
 struct Scatter {
   ScalarOp op;
   // Whether the op that emits it has made sure that no index comes twice.
@@ -131,6 +139,16 @@ struct Sort {
 // high one first, over 2^52.
 struct Random {
   friend bool operator==(const Random&, const Random&) = default;
+};
+
+// The discrete Fourier transform of each row of dense complex numbers (rows, n). Input 1 is the n
+// powers of the root of unity that it turns by. It takes Stockham's steps: one of radix r, after
+// others whose product is s, makes y[p, k, q] the sum over j of x[j, p, q] root^(k s (j n / s / r +
+// p)), where j and k are below r, and q is below s.
+struct Fourier {
+  // Their product is n, and each is at least 2.
+  std::vector<std::int64_t> radices;
+  friend bool operator==(const Fourier&, const Fourier&) = default;
 };
 
 // What a float32 Matmul or Convolution does to its result, in this order. The bias and the residual
@@ -198,7 +216,8 @@ struct FilterGradient {
 
 // The gradient of a Pooling for its input. Input 0 is the dense gradient of its output. For kMax,
 // input 1 is the pooled tensor, and a window's gradient goes to its first largest element, or to
-// its first NaN. For float32 and float64.
+// its first NaN. For float32 and float64. On the CPU, if each element is in just one window, the
+// output may occupy the very memory of the pooled tensor.
 struct PoolingGradient {
   Pooling::Kind kind;
   std::vector<Slide> slides;
@@ -280,7 +299,7 @@ struct While {
 
 using Primitive =
     std::variant<prim::Map, prim::Reduce, prim::Loop, prim::Assemble, prim::Iota, prim::Gather,
-                 prim::Scatter, prim::Scan, prim::Sort, prim::Random, prim::Matmul,
+                 prim::Scatter, prim::Scan, prim::Sort, prim::Random, prim::Fourier, prim::Matmul,
                  prim::Convolution, prim::Pooling, prim::FilterGradient, prim::PoolingGradient,
                  prim::Pipeline, prim::RowUpdate, prim::Transfer, prim::WriteSizes, prim::ReadSizes,
                  prim::Require, prim::Check, prim::HostCall, prim::If, prim::While>;

@@ -22,9 +22,9 @@ using internal::Message;
 // clang-format off
 constexpr auto kPrimitiveNames = std::to_array<std::string_view>({
     "", "reduce_", "loop", "assemble", "iota", "gather", "scatter_", "scan_", "sort", "random",
-    "matmul", "convolution", "pooling", "filter_gradient", "pooling_gradient", "pipeline",
-    "row_update", "transfer", "write_sizes", "read_sizes", "require", "check", "host_call", "if",
-    "while"});
+    "fourier", "matmul", "convolution", "pooling", "filter_gradient", "pooling_gradient",
+    "pipeline", "row_update", "transfer", "write_sizes", "read_sizes", "require", "check",
+    "host_call", "if", "while"});
 // clang-format on
 static_assert(kPrimitiveNames.size() == std::variant_size_v<Primitive>);
 

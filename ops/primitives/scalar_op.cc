@@ -22,6 +22,7 @@ constexpr auto kOps = std::to_array<ScalarOpInfo>({
     {"ceil", 1, kFloat},
     {"round", 1, kFloat},
     {"sqrt", 1, kInexact},
+    {"rsqrt", 1, kInexact},
     {"exp", 1, kInexact},
     {"expm1", 1, kInexact},
     {"log", 1, kInexact},

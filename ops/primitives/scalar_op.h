@@ -22,6 +22,7 @@ enum class ScalarOp : std::uint8_t {
   kCeil,
   kRound,  // Halves go to the even neighbour.
   kSqrt,
+  kRsqrt,  // 1 / kSqrt.
   kExp,
   kExpm1,
   kLog,

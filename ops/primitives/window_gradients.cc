@@ -15,10 +15,6 @@ namespace {
 
 using prim::Slide;
 
-Sizes Spatial(const Value& images) {
-  return {images.shape().begin() + 1, images.shape().end() - 1};
-}
-
 Piece Background(const Value& scalar, const Sizes& shape) {
   return {BroadcastTo(scalar, shape), Sizes(shape.size(), 0)};
 }
@@ -141,18 +137,10 @@ Value InputGradient(const Sizes& shape, const Value& filters, const Value& gradi
 
 Value FilterGradient(const Value& x, const Sizes& shape, const Value& gradient,
                      const std::vector<Slide>& slides) {
-  const Value images = Dense(Widen(x));
+  const Value images = Dense(WithChannelForEachFilter(Widen(x), shape));
   const Value slopes = Dense(Widen(gradient));
-  Builder& builder = *x.builder;
-  // With one channel and one filter in each of several groups, there is no matrix to multiply.
-  if (shape.end()[-2] == 1 && shape.back() == x.size(-1) && x.size(-1) != 1) {
-    const Value windows =
-        Windows(images, slides, Spatial(slopes), builder.Scalar(images.dtype(), 0));
-    const Value sums = Reduce(ScalarOp::kAdd, windows * ForEachTap(slopes), AllAxes(x.rank() - 1));
-    return Cast(Reshape(sums, shape), x.dtype());
-  }
   return Cast(
-      builder.Emit(prim::FilterGradient{slides}, {images, slopes}, {{images.dtype(), shape}})[0],
+      x.builder->Emit(prim::FilterGradient{slides}, {images, slopes}, {{images.dtype(), shape}})[0],
       x.dtype());
 }
 

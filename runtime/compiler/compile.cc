@@ -19,6 +19,8 @@ void Optimize(ir::Program& program, internal::Device& host) {
   HoistProducts(program);
   FuseEpilogues(program);
   FoldConstants(program, host);
+  MaskPooledGradients(program);
+  ScatterRepeatedRows(program);
   RecomputeCheapMaps(program);
   RemoveDeadCode(program);
   IsolateResults(program);

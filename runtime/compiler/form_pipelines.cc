@@ -4,8 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/runtime/compiler/buffer_uses.h"
 #include "sluice/runtime/compiler/passes.h"
-#include "sluice/runtime/compiler/use_counts.h"
 
 namespace sluice::compiler {
 namespace {

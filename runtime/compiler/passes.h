@@ -29,6 +29,14 @@ void HoistProducts(ir::Program& program);
 // scale goes into the weights, so FoldConstants must follow.
 void FuseEpilogues(ir::Program& program);
 
+// Where a Relu is followed by a maximum pooling, takes the Relu's gradient, and a bias's, on the
+// pooled images, which are smaller.
+void MaskPooledGradients(ir::Program& program);
+
+// Lets the CPU's scatters read rows that repeat, as in the gradient of a sum of embeddings, without
+// a copy for each index.
+void ScatterRepeatedRows(ir::Program& program);
+
 // Where a few additions and multiplications of one large array are needed again beyond a matmul or
 // convolution, as in a backward pass, computes them again rather than storing them. Likewise for
 // each use of one that spreads small arrays over a large one, as for all pairs of points.

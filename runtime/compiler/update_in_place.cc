@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "sluice/runtime/compiler/buffer_uses.h"
 #include "sluice/runtime/compiler/loop_group.h"
 #include "sluice/runtime/compiler/passes.h"
-#include "sluice/runtime/compiler/use_counts.h"
 #include "sluice/runtime/executor/instruction_traits.h"
 
 namespace sluice::compiler {
@@ -25,15 +25,6 @@ struct Overwrite {
   // the values that each of these was scattered into.
   std::vector<int> chain;
 };
-
-// By buffer, the index of the instruction that writes it, or -1.
-std::vector<int> Writers(const ir::Program& program) {
-  std::vector<int> writers(program.buffers.size(), -1);
-  for (int i = 0; i < std::ssize(program.instructions); ++i) {
-    for (const View& output : program.instructions[i].outputs) writers[output.buffer] = i;
-  }
-  return writers;
-}
 
 // By buffer, whether its writer and all that depends on that could run at the very end. They must
 // not be able to fail.

@@ -12,6 +12,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/runtime/cpu/data_movement.h"
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
+#include "sluice/runtime/cpu/dense/fourier.h"
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
 #include "sluice/runtime/cpu/pipeline.h"
 #include "sluice/runtime/cpu/random.h"
@@ -45,11 +46,14 @@ class CpuDevice final : public internal::Device {
             [&](const prim::Loop& loop) { return BindLoop(loop, instruction, pool_); },
             [&](const prim::Assemble&) { return BindAssemble(instruction, pool_); },
             [&](const prim::Gather&) { return BindGather(instruction, pool_); },
-            [&](const prim::Iota&) { return BindIota(instruction); },
+            [&](const prim::Iota&) { return BindIota(instruction, pool_); },
             [&](const prim::Scatter& scatter) { return BindScatter(scatter, instruction, pool_); },
             [&](const prim::Scan& scan) { return BindScan(scan, instruction, pool_); },
             [&](const prim::Sort& sort) { return BindSort(sort, instruction, pool_); },
             [&](const prim::Random&) { return BindRandom(instruction, pool_); },
+            [&](const prim::Fourier& fourier) {
+              return dense::BindFourier(fourier, instruction, pool_);
+            },
             [&](const prim::Matmul& matmul) { return dense_.Bind(matmul, instruction); },
             [&](const prim::Convolution& convolution) {
               return dense_.Bind(convolution, instruction);

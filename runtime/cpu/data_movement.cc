@@ -3,16 +3,18 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <numeric>
 #include <span>
 #include <vector>
 
 #include "sluice/graph/message.h"
 #include "sluice/runtime/cpu/loop/loop_kernel.h"
+#include "sluice/runtime/cpu/loop/move_bytes.h"
 #include "sluice/runtime/cpu/start.h"
 
 namespace sluice::cpu {
@@ -95,19 +97,63 @@ class AssembleKernel final : public Kernel {
   std::size_t scratch_bytes_ = 0;
 };
 
+template <typename T>
 class IotaKernel final : public Kernel {
  public:
-  explicit IotaKernel(const BoundView& output) : output_(output), count_(output.shape.at(0)) {}
+  IotaKernel(const BoundView& output, ThreadPool& pool)
+      : pool_(&pool), output_(output), count_(output.shape.at(0)) {}
 
   void Run(const Memory& memory) const override {
-    auto* values = output_.In<std::int64_t>(memory);
-    std::iota(values, values + count_, std::int64_t{0});
+    pool_->RunRanges(count_, kBytesPerTask / sizeof(T),
+                     [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
+                       T* const values = output_.In<T>(memory);
+#pragma omp simd
+                       for (std::int64_t i = begin; i < end; ++i) values[i] = static_cast<T>(i);
+                     });
   }
 
  private:
+  ThreadPool* pool_;
   Start output_;
   std::int64_t count_;
 };
+
+// These copy the slices of `bytes` at `indices`. Rows are far apart, so each is fetched while those
+// before it are copied.
+template <typename Index>
+void CopyRows(const std::byte* from, std::span<const Index> indices, std::int64_t bytes,
+              std::byte* to) {
+  constexpr std::size_t kAhead = 12;
+  for (std::size_t i = 0; i < indices.size(); ++i, to += bytes) {
+    if (i + kAhead < indices.size()) PrefetchRow(from + indices[i + kAhead] * bytes, bytes);
+    std::memcpy(to, from + indices[i] * bytes, bytes);
+  }
+}
+
+// A slice of less than twice kMove bytes takes one move of that size, or two that overlap.
+template <typename Index, std::int64_t kMove>
+void CopyShortSlices(const std::byte* from, std::span<const Index> indices, std::int64_t bytes,
+                     std::byte* to) {
+  const std::int64_t rest = bytes - kMove;
+  if (rest == 0) {
+    for (std::size_t i = 0; i < indices.size(); ++i)
+      std::memcpy(to + i * kMove, from + indices[i] * kMove, kMove);
+    return;
+  }
+  for (const Index index : indices) {
+    std::memcpy(to, from + index * bytes, kMove);
+    std::memcpy(to + rest, from + index * bytes + rest, kMove);
+    to += bytes;
+  }
+}
+
+template <typename Index>
+auto CopierFor(std::uint64_t bytes) {
+  constexpr std::array kByWidth = {CopyRows<Index>,           CopyShortSlices<Index, 1>,
+                                   CopyShortSlices<Index, 2>, CopyShortSlices<Index, 4>,
+                                   CopyShortSlices<Index, 8>, CopyShortSlices<Index, 16>};
+  return bytes < 32 ? kByWidth[std::bit_width(bytes)] : CopyRows<Index>;
+}
 
 // A slice is the `inner` elements that one index picks.
 template <typename Index>
@@ -127,9 +173,8 @@ class GatherKernel final : public Kernel {
 
   void Run(const Memory& memory) const override {
     const std::int64_t slices = batch_ * outer_ * picks_;
-    // Indices that are used once are checked by the task that uses them.
     const Index* indices = indices_.In<Index>(memory);
-    if (slice_bytes_ == 0 || outer_ != 1) Check({indices, indices + batch_ * picks_});
+    if (!checks_in_tasks()) Check({indices, indices + batch_ * picks_});
     if (slice_bytes_ == 0 || slices == 0) return;
     const std::int64_t per_task = kBytesPerTask / std::max(slice_bytes_, kSmallestSlice) + 1;
     pool_->RunRanges(slices, per_task, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
@@ -141,20 +186,13 @@ class GatherKernel final : public Kernel {
   // A smaller slice takes no less time.
   static constexpr std::int64_t kSmallestSlice = 16;
 
+  // Indices that are used once are checked by the task that uses them.
+  bool checks_in_tasks() const { return slice_bytes_ > 0 && outer_ == 1; }
+
   void Check(std::span<const Index> indices) const {
     for (const Index index : indices) {
       if (static_cast<std::uint64_t>(index) < static_cast<std::uint64_t>(choices_)) continue;
       throw internal::InvalidArgument("index ", index, " is not in [0, ", choices_, ")");
-    }
-  }
-
-  // Rows are far apart, so each is fetched while those before it are copied.
-  void CopyRows(const std::byte* from, std::span<const Index> indices, std::byte* to) const {
-    constexpr std::size_t kAhead = 12;
-    for (std::size_t i = 0; i < indices.size(); ++i, to += slice_bytes_) {
-      if (i + kAhead < indices.size())
-        PrefetchRow(from + indices[i + kAhead] * slice_bytes_, slice_bytes_);
-      std::memcpy(to, from + indices[i] * slice_bytes_, slice_bytes_);
     }
   }
 
@@ -164,21 +202,9 @@ class GatherKernel final : public Kernel {
       const std::int64_t count = std::min(picks_ - first, end - begin);
       const std::byte* from = values_.In<std::byte>(memory) + table * choices_ * slice_bytes_;
       const Index* indices = indices_.In<Index>(memory) + table / outer_ * picks_ + first;
-      if (outer_ == 1) Check({indices, indices + count});
+      if (checks_in_tasks()) Check({indices, indices + count});
       std::byte* to = output_.In<std::byte>(memory) + begin * slice_bytes_;
-      const auto copy = [&](std::int64_t bytes) {
-        for (std::int64_t i = 0; i < count; ++i) {
-          std::memcpy(to + i * bytes, from + indices[i] * bytes, bytes);
-        }
-      };
-      // A constant size makes each copy a single move.
-      if (slice_bytes_ == 4) {
-        copy(4);
-      } else if (slice_bytes_ == 8) {
-        copy(8);
-      } else {
-        CopyRows(from, {indices, indices + count}, to);
-      }
+      copy_(from, {indices, indices + count}, slice_bytes_, to);
       begin += count;
     }
   }
@@ -192,6 +218,7 @@ class GatherKernel final : public Kernel {
   std::int64_t choices_;
   std::int64_t picks_;
   std::int64_t slice_bytes_;
+  decltype(&CopyRows<Index>) copy_ = CopierFor<Index>(slice_bytes_);
 };
 
 }  // namespace
@@ -200,7 +227,7 @@ void CopyBytes(std::byte* to, const std::byte* from, std::int64_t bytes, ThreadP
   if (to == from) return;
   pool.RunRanges(bytes, kBytesPerTask, [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
     if (bytes < kStreamedBytes) {
-      std::memcpy(to + begin, from + begin, end - begin);
+      MoveBytes(to + begin, from + begin, end - begin);
     } else {
       Stream(to + begin, from + begin, end - begin);
     }
@@ -218,8 +245,11 @@ std::unique_ptr<Kernel> BindGather(const BoundInstruction& instruction, ThreadPo
   return std::make_unique<GatherKernel<std::int64_t>>(instruction, pool);
 }
 
-std::unique_ptr<Kernel> BindIota(const BoundInstruction& instruction) {
-  return std::make_unique<IotaKernel>(instruction.outputs[0]);
+std::unique_ptr<Kernel> BindIota(const BoundInstruction& instruction, ThreadPool& pool) {
+  const BoundView& output = instruction.outputs[0];
+  if (output.dtype == DType::kInt32)
+    return std::make_unique<IotaKernel<std::uint32_t>>(output, pool);
+  return std::make_unique<IotaKernel<std::int64_t>>(output, pool);
 }
 
 }  // namespace sluice::cpu

@@ -18,7 +18,8 @@ std::unique_ptr<internal::Kernel> BindAssemble(const internal::BoundInstruction&
                                                ThreadPool& pool);
 std::unique_ptr<internal::Kernel> BindGather(const internal::BoundInstruction& instruction,
                                              ThreadPool& pool);
-std::unique_ptr<internal::Kernel> BindIota(const internal::BoundInstruction& instruction);
+std::unique_ptr<internal::Kernel> BindIota(const internal::BoundInstruction& instruction,
+                                           ThreadPool& pool);
 
 }  // namespace sluice::cpu
 

@@ -11,6 +11,7 @@
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
 #include "sluice/runtime/cpu/data_movement.h"
+#include "sluice/runtime/cpu/loop/line_functions.h"
 #include "sluice/runtime/cpu/start.h"
 #include "sluice/runtime/scalar/formulas.h"
 
@@ -27,9 +28,13 @@ struct Job {
   const void* indices;
   const void* updates;
   std::int64_t count;
+  // How many indices each row of the updates serves.
+  std::int64_t repeats;
   std::int64_t row_bytes;
   std::int64_t begin;
   std::int64_t end;
+  // Null if rows are replaced.
+  LineFunction combine_rows;
 };
 
 using Routine = void (*)(Job job);
@@ -43,13 +48,16 @@ void Combine(Job job) {
   const auto* const updates = static_cast<const T*>(job.updates);
   const std::int64_t width = job.row_bytes / static_cast<std::int64_t>(sizeof(T));
   const auto is_mine = [&](std::int64_t index) { return index >= job.begin && index < job.end; };
-  if (width == 1) {
+  if (width == 1 && job.repeats == 1) {
     for (std::int64_t i = 0; i < job.count; ++i) {
       if (is_mine(indices[i])) values[indices[i]] = kCombine(values[indices[i]], updates[i]);
     }
     return;
   }
   // Listing a few updates at a time avoids a branch on each index, and lets their rows be fetched.
+  const auto update_for = [&](std::int64_t i) {
+    return updates + (job.repeats == 1 ? i : i / job.repeats) * width;
+  };
   std::array<std::int64_t, 32> mine;
   for (std::int64_t next = 0; next < job.count;) {
     std::size_t listed = 0;
@@ -59,16 +67,15 @@ void Combine(Job job) {
     }
     for (const std::int64_t i : std::span(mine).first(listed)) {
       PrefetchRow(values + indices[i] * width, job.row_bytes);
-      PrefetchRow(updates + i * width, job.row_bytes);
+      PrefetchRow(update_for(i), job.row_bytes);
     }
     for (const std::int64_t i : std::span(mine).first(listed)) {
       T* const row = values + indices[i] * width;
-      const T* const update = updates + i * width;
+      const T* const update = update_for(i);
       if constexpr (std::is_same_v<decltype(kCombine), const decltype(kReplace)&>) {
         std::copy_n(update, width, row);
       } else {
-#pragma omp simd
-        for (std::int64_t j = 0; j < width; ++j) row[j] = kCombine(row[j], update[j]);
+        job.combine_rows(row, row, update, nullptr, width);
       }
     }
   }
@@ -83,6 +90,7 @@ Routine FindRoutine(ScalarOp op, DType dtype) {
       if constexpr (internal::Is<T>(kNumbers)) {
         if (op == ScalarOp::kAdd) return Combine<Index, T, formulas::kAdd>;
         if (op == ScalarOp::kMul) return Combine<Index, T, formulas::kMul>;
+        if (op == ScalarOp::kDiv) return Combine<Index, T, formulas::kDiv>;
         if constexpr (!internal::Is<T>(kComplexes)) {
           if (op == ScalarOp::kMax) return Combine<Index, T, formulas::kMax>;
           if (op == ScalarOp::kMin) return Combine<Index, T, formulas::kMin>;
@@ -105,11 +113,13 @@ class ScatterKernel final : public internal::Kernel {
         updates_(instruction.inputs[2]),
         output_(instruction.outputs[0]),
         rows_(instruction.inputs[0].shape[0]),
-        count_(instruction.inputs[1].shape[0]) {
+        count_(instruction.inputs[1].shape[0]),
+        repeats_(count_ / std::max<std::int64_t>(instruction.inputs[2].shape[0], 1)) {
     const DType dtype = instruction.outputs[0].dtype;
     row_bytes_ = instruction.inputs[0].shape[1] * static_cast<std::int64_t>(SizeOf(dtype));
     routine_ = instruction.inputs[1].dtype == DType::kInt32 ? FindRoutine<std::int32_t>(op, dtype)
                                                             : FindRoutine<std::int64_t>(op, dtype);
+    if (op != ScalarOp::kCast) combine_rows_ = FindLineFunction(op, dtype, dtype);
     const std::int64_t worth =
         row_bytes_ < kShortestSharedRow ? 1 : count_ * row_bytes_ / kBytesPerTask;
     const std::int64_t tasks = std::clamp<std::int64_t>(worth, 1, pool.threads());
@@ -123,7 +133,7 @@ class ScatterKernel final : public internal::Kernel {
     pool_->RunRanges(rows_, rows_per_task_,
                      [&](std::int64_t begin, std::int64_t end, int /*thread*/) {
                        routine_({output, indices_.In<void>(memory), updates_.In<void>(memory),
-                                 count_, row_bytes_, begin, end});
+                                 count_, repeats_, row_bytes_, begin, end, combine_rows_});
                      });
   }
 
@@ -139,9 +149,11 @@ class ScatterKernel final : public internal::Kernel {
   Start output_;
   std::int64_t rows_;
   std::int64_t count_;
+  std::int64_t repeats_;
   std::int64_t row_bytes_;
   std::int64_t rows_per_task_;
   Routine routine_;
+  LineFunction combine_rows_ = nullptr;
 };
 
 }  // namespace

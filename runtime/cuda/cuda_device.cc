@@ -69,6 +69,9 @@ class CudaDevice final : public internal::Device {
         [&](const prim::Scan& scan) { AddScan(steps, scan.op, in[0], out); },
         [&](const prim::Sort& sort) { AddSort(steps, sort.descending, in[0], out); },
         [&](const prim::Random&) { AddRandom(steps, in[0], out); },
+        [&](const prim::Fourier& fourier) {
+          AddFourier(steps, fourier.radices, in[0], in[1], out);
+        },
         [&](const prim::Matmul& matmul) {
           AddMatmul(steps, in[0], in[1], out, {matmul.epilogue, in});
         },

@@ -81,6 +81,7 @@ std::string_view FunctionOf(ScalarOp op) {
     case kCeil: return "std::ceil";
     case kRound: return "std::rint";
     case kSqrt: return "std::sqrt";
+    case kRsqrt: return "formulas::kRsqrt";
     case kExp: return "std::exp";
     case kExpm1: return "formulas::kExpm1";
     case kLog: return "std::log";

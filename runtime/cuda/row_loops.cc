@@ -45,12 +45,6 @@ std::string IdentityOf(const Term& reduction) {
   return Message("formulas::Cast<", type, ">(", value, ')');
 }
 
-std::span<const int> OperandsOf(const Term& term) {
-  return std::span(term.args).first(term.kind == Term::kLoad     ? 0
-                                    : term.kind == Term::kReduce ? 1
-                                                                 : Info(term.op).arity);
-}
-
 // The array that has the most distinct elements. Its layout matters most.
 int Guide(const BoundLoop& loop) {
   const auto distinct = [](const Array& array) {
@@ -96,7 +90,7 @@ class RowLoop {
     for (const Term& term : loop_->terms) {
       bool is_per_row = term.kind != Term::kLoad || loop_->IsPerRow(term.args[0]);
       int level = 0;
-      for (const int operand : OperandsOf(term)) {
+      for (const int operand : term.operands()) {
         is_per_row = is_per_row && is_per_row_[operand];
         level = std::max(level, level_[operand]);
       }
@@ -173,7 +167,7 @@ class RowLoop {
     for (const int term : terms) is_needed[term] = true;
     for (std::size_t term = level_.size(); term-- > 0;) {
       if (!is_needed[term] || is_per_row_[term]) continue;
-      for (const int operand : OperandsOf(loop_->terms[term])) is_needed[operand] = true;
+      for (const int operand : loop_->terms[term].operands()) is_needed[operand] = true;
     }
     for (int term = 0; term < std::ssize(level_); ++term) {
       if (is_needed[term] && !is_per_row_[term]) Define(text, term, offsets);

@@ -1,6 +1,7 @@
 #include "sluice/runtime/cuda/sequences.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <numeric>
 #include <string>
@@ -21,7 +22,7 @@ std::string CombineType(ir::ScalarOp op) {
 }  // namespace
 
 void AddIota(Steps& steps, const Array& output) {
-  steps.Call("Iota", {}, {output.start, output.count()}, output.count());
+  steps.Call("Iota", {TypeName(output.dtype)}, {output.start, output.count()}, output.count());
 }
 
 void AddGather(Steps& steps, const Array& values, const Array& indices, const Array& output) {
@@ -110,6 +111,22 @@ void AddRandom(Steps& steps, const Array& state, const Array& output) {
   constexpr std::int64_t kBlockBytes = 16;
   steps.Call("Random", {TypeName(output.dtype)}, {state.start, output.start, output.count()},
              CeilDiv(output.bytes(), kBlockBytes));
+}
+
+void AddFourier(Steps& steps, const Numbers& radices, const Array& input, const Array& roots,
+                const Array& output) {
+  // The steps go back and forth between these, and end in the output.
+  const std::array places = {output.start, steps.Scratch(output.bytes())};
+  Address from = input.start;
+  std::size_t left = radices.size();
+  for (std::int64_t done = 1; const std::int64_t radix : radices) {
+    const Address to = places[--left % 2];
+    steps.Call("FourierStep", {TypeName(output.dtype)},
+               {from, roots.start, to, output.count(), roots.count(), radix, done}, output.count(),
+               2 * roots.count());
+    from = to;
+    done *= radix;
+  }
 }
 
 }  // namespace sluice::cuda

@@ -15,6 +15,8 @@ void AddScatter(Steps& steps, ir::ScalarOp op, const Array& values, const Array&
 void AddScan(Steps& steps, ir::ScalarOp op, const Array& input, const Array& output);
 void AddSort(Steps& steps, bool descending, const Array& keys, const Array& positions);
 void AddRandom(Steps& steps, const Array& state, const Array& output);
+void AddFourier(Steps& steps, const Numbers& radices, const Array& input, const Array& roots,
+                const Array& output);
 
 }  // namespace sluice::cuda
 

@@ -10,14 +10,17 @@ namespace prim = ir::prim;
 
 namespace {
 
-// Such a loop goes over its inputs more than once.
-bool ReadsReductions(const prim::Loop& loop) {
-  const auto is_reduction = [&](int term) { return loop.terms[term].kind == prim::Term::kReduce; };
-  return std::ranges::any_of(loop.terms, [&](const prim::Term& term) {
-    if (term.kind == prim::Term::kLoad) return false;
-    const int arity = term.kind == prim::Term::kReduce ? 1 : Info(term.op).arity;
-    return std::any_of(term.args.begin(), term.args.begin() + arity, is_reduction);
-  });
+// Whether each pixel of images of shape `all` provably lies in just one of the windows, which make
+// up `pooled`.
+bool IsPartition(const std::vector<prim::Slide>& slides, const ir::Sizes& all,
+                 const ir::Sizes& pooled) {
+  for (std::size_t i = 0; i < slides.size(); ++i) {
+    const prim::Slide& slide = slides[i];
+    if (slide.extent != slide.stride ||
+        (pooled[i + 1] * slide.stride - slide.pad - all[i + 1]).min() < 0)
+      return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -47,11 +50,16 @@ bool CanOverwrite(const ir::Program& program, const ir::Instruction& instruction
     return inputs[update->tables[position - instruction.outputs.begin()]].buffer == input &&
            std::ranges::count(inputs, input, &ir::View::buffer) == 1;
   }
+  if (const auto* gradient = instruction.as<prim::PoolingGradient>()) {
+    return instruction.device == ir::kHost && inputs[0].buffer != input &&
+           SameLayout(inputs.back(), output) &&
+           IsPartition(gradient->slides, output.shape, inputs[0].shape);
+  }
   const auto* loop = instruction.as<prim::Loop>();
   return loop != nullptr &&
          (loop->row_axes == 0 ||
           (instruction.device == ir::kHost && output.shape.size() == loop->shape.size() &&
-           !ReadsReductions(*loop))) &&
+           !ReadsReductions(loop->terms))) &&
          std::ranges::all_of(inputs, [&](const ir::View& view) {
            return view.buffer != input || SameLayout(view, output);
          });

@@ -44,6 +44,8 @@ inline constexpr auto kAbs = []<typename T>(T x) {
   }
 };
 
+inline constexpr auto kRsqrt = []<typename T>(T x) { return T(1) / std::sqrt(x); };
+
 inline constexpr auto kExpm1 = []<typename T>(T x) {
   if constexpr (std::floating_point<T>) {
     return std::expm1(x);

@@ -1,7 +1,11 @@
 // What the functions in these headers promise, on values that can be checked by eye. The ops behind
 // them are compared with TensorFlow's in tests/tensorflow.
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <cmath>
 #include <limits>
+#include <utility>
+#include <vector>
 
 #include "sluice/sluice.h"
 #include "sluice/tests/support/expectations.h"
@@ -103,6 +107,55 @@ TEST_CASE_METHOD(Fixture,
         Tensor{{4.F, 6.F}});
   CHECK(session.Run(slope, {{x, rows}, {w, Tensor::Zeros(DType::kFloat32, {2, 2})}}) ==
         Tensor{{1.F, 2.F}, {3.F, 4.F}});
+}
+
+TEST_CASE("The inverse circular functions of float32 are within a few units in the last place") {
+  std::vector<float> xs = {0, 1e-30F, 0.5F, 1, 1e30F};
+  for (int i = 1; i < 20'000; ++i) xs.push_back(static_cast<float>(i) / 7919);
+  for (const float x : std::vector(xs)) xs.push_back(-x);
+  const Graph g;
+  const Output x = Constant(g, xs);
+  const std::pair<Output, double (*)(double)> functions[] = {
+      {Asin(x), std::asin}, {Acos(x), std::acos}, {Atan(x), std::atan}};
+  for (const auto& [y, exact] : functions) {
+    CAPTURE(y);
+    CHECK(std::ranges::equal(xs, Session(g).Run(y).ToVector<float>(), [&](double from, double got) {
+      const double want = exact(from);
+      return std::isnan(want) ? std::isnan(got)
+                              : std::abs(got - want) <= 3e-7 * std::abs(want) &&
+                                    std::signbit(got) == std::signbit(want);
+    }));
+  }
+}
+
+TEST_CASE("Poolings of one Relu that differ only at the edge keep their own gradients") {
+  const Graph g;
+  const Output x = Placeholder(g, DType::kFloat32, {1, 3, 3, 1});
+  const Output y = Relu(x);
+  const Output padded = MaxPool(y, {.padding = Padding::kSame});
+  const Output cut = MaxPool(y);
+  const Output slopes = Gradients(padded, {x}, {.seed = padded + cut})[0].value();
+  const Tensor image(std::vector{1.F, 2.F, 3.F, 4.F, 5.F, 6.F, 7.F, 8.F, 9.F}, {1, 3, 3, 1});
+  CHECK(Session(g).Run(slopes, {{x, image}}).ToVector<float>() ==
+        std::vector{0.F, 0.F, 0.F, 0.F, 10.F, 11.F, 0.F, 13.F, 14.F});
+}
+
+TEST_CASE("An infinite pixel reaches only the areas that cover it") {
+  const Graph g;
+  const Output row =
+      Constant(g, Tensor(std::vector{1.F, 3.F, HUGE_VALF, 4.F, 5.F, 7.F}, {1, 1, 6, 1}));
+  const Output areas = AddOp("ResizeArea", {row, Constant(g, {1, 3})}).output();
+  CHECK(Session(g).Run(areas).ToVector<float>() == std::vector{2.F, HUGE_VALF, 6.F});
+}
+
+TEST_CASE("A scattered division is exact where its reciprocal is not") {
+  const Graph g;
+  const Variable v(g, Tensor{49., 1e308});
+  const Session session(g);
+  session.Run(v.initializer());
+  session.Run(
+      AddOp("ResourceScatterDiv", {v.handle(), Constant(g, {0, 1}), Constant(g, {49., 1e308})}));
+  CHECK(session.Run(v) == Tensor{1., 1.});
 }
 
 }  // namespace

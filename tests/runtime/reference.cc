@@ -1,6 +1,7 @@
 #include "sluice/tests/runtime/reference.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace sluice::reference {
 namespace {
@@ -118,6 +119,17 @@ Array Conv2D(const Array& x, const Array& filters) {
       return sum += x[{i[0], row, column, tap[2]}] * filters[{tap[0], tap[1], tap[2], i[3]}];
     });
     return sum;
+  });
+}
+
+Array RectifiedPoolSlopes(const Array& x) {
+  return Tabulate(x.shape, [&](const Dims& at) {
+    Dims winner;
+    for (int tap = 0; tap < 4; ++tap) {
+      const Dims place = {at[0], (at[1] / 2 * 2) + (tap / 2), (at[2] / 2 * 2) + (tap % 2), at[3]};
+      if (tap == 0 || x[place] > x[winner]) winner = place;
+    }
+    return winner == at && x[at] > 0 ? std::exp(x[at]) : 0;
   });
 }
 

@@ -38,6 +38,8 @@ Array Concat(const Array& a, const Array& b, int axis);
 Array MatMul(const Array& a, const Array& b);
 // With strides of 1, and padding that keeps the size.
 Array Conv2D(const Array& x, const Array& filters);
+// The gradient of the sum of e^y, where y is the largest of 0 and each 2 by 2 window of images.
+Array RectifiedPoolSlopes(const Array& x);
 
 }  // namespace sluice::reference
 

@@ -133,8 +133,8 @@ def suppression():
 
 
 def spectra():
-    # The lengths reach one product, a split, a split of large primes, and a convolution.
-    shapes = [((3, n), 1) for n in (1, 2, 15, 64, 400, 67 * 67, 263)] + [
+    # The lengths reach small and large radices, a row seen as a matrix, and a convolution.
+    shapes = [((3, n), 1) for n in (1, 2, 15, 64, 400, 67 * 67, 6000, 263)] + [
         ((2, 5, 6), 2),
         ((2, 3, 4, 5), 3),
     ]

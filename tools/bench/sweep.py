@@ -33,11 +33,16 @@ def elementwise() -> Iterator[Row]:
     for function in (tf.exp, tf.log, tf.tanh, tf.sin, tf.erf, tf.rsqrt):
         yield function.__name__, function, [SQUARE]
     yield "pow", tf.pow, [SQUARE, SQUARE]
+    yield "atan2", tf.atan2, [SQUARE, SQUARE]
+    yield "shift", tf.bitwise.left_shift, [of("int32", *SQUARE), of("int32", *SQUARE, high=8)]
     yield "select", lambda x, y: tf.where(x < y, x, y), [SQUARE, SQUARE]
     for dtype in ("float16", "float64", "int32", "int64", "uint8", "complex64"):
         yield f"multiply_{dtype}", tf.multiply, [of(dtype, *SQUARE), of(dtype, *SQUARE)]
     yield "exp_float64", tf.exp, [of("float64", *SQUARE, high=2)]
-    yield "divide_int32", tf.floordiv, [of("int32", *SQUARE), of("int32", *SQUARE)]
+    yield "exp_complex64", tf.exp, [of("complex64", 300, 1000, high=2)]
+    yield "sin_float64", tf.sin, [of("float64", *SQUARE)]
+    for dtype in ("int32", "int64"):
+        yield f"divide_{dtype}", tf.floordiv, [of(dtype, *SQUARE), of(dtype, *SQUARE)]
     yield "cast_from_uint8", lambda x: tf.cast(x, tf.float32), [of("uint8", *SQUARE)]
     yield "cast_to_int32", lambda x: tf.cast(x, tf.int32), [SQUARE]
     yield "broadcast_row", tf.add, [SQUARE, (1000,)]
@@ -54,6 +59,7 @@ def reductions() -> Iterator[Row]:
     yield "sum_rows_of_7", lambda x: tf.reduce_sum(x, 1), [(150_000, 7)]
     yield "sum_3_columns", lambda x: tf.reduce_sum(x, 0), [(300_000, 3)]
     yield "sum_int32", lambda x: tf.reduce_sum(x, 1), [of("int32", *SQUARE)]
+    yield "product_rows", lambda x: tf.reduce_prod(x, 1), [(10_000, 100)]
     yield "max_rows", lambda x: tf.reduce_max(x, 1), [SQUARE]
     yield "argmax_rows", lambda x: tf.argmax(x, 1), [SQUARE]
     yield "softmax_rows_of_10", tf.nn.softmax, [(50_000, 10)]
@@ -70,6 +76,7 @@ def movement() -> Iterator[Row]:
     yield "transpose_heads", lambda x: tf.transpose(x, [0, 2, 1, 3]), [(8, 128, 12, 64)]
     yield "concat", lambda *xs: tf.concat(xs, 1), [(10_000, 30), (10_000, 70)]
     yield "pad", lambda x: tf.pad(x, [[1, 1], [2, 2]]), [SQUARE]
+    yield "roll", lambda x: tf.roll(x, 3, 1), [SQUARE]
     yield "strided_slice", lambda x: x[::2, ::-3], [SQUARE]
     indices = of("int32", 10_000, high=20_000)
     for name, row in [("rows", (64,)), ("elements", ())]:
@@ -87,7 +94,8 @@ def products() -> Iterator[Row]:
     for flag in ("transpose_a", "transpose_b"):
         yield f"matmul_{flag}", lambda a, b, f=flag: tf.matmul(a, b, **{f: True}), [(300, 300)] * 2
     yield "matmul_batch", tf.matmul, [(500, 12, 12)] * 2
-    yield "matmul_float64", tf.matmul, [of("float64", 300, 300)] * 2
+    for dtype in ("float64", "int32", "complex64"):
+        yield f"matmul_{dtype}", tf.matmul, [of(dtype, 300, 300)] * 2
     images = (4, 28, 28, 48)
     for size, stride in [(1, 1), (3, 1), (3, 2), (5, 1)]:
         yield (
@@ -95,11 +103,12 @@ def products() -> Iterator[Row]:
             lambda x, w, stride=stride: tf.nn.conv2d(x, w, stride, "SAME"),
             [images, (size, size, 48, 48)],
         )
-    yield (
-        "depthwise_5",
-        lambda x, w: tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME"),
-        [images, (5, 5, 48, 1)],
-    )
+    for size, each in [(5, 1), (7, 1), (3, 2)]:
+        yield (
+            f"depthwise_{size}_times_{each}",
+            lambda x, w: tf.nn.depthwise_conv2d(x, w, [1] * 4, "SAME"),
+            [images, (size, size, 48, each)],
+        )
     for pool in (tf.nn.max_pool2d, tf.nn.avg_pool2d):
         yield pool.__name__, lambda x, pool=pool: pool(x, 3, 2, "SAME"), [images]
 
@@ -133,6 +142,9 @@ def composites() -> Iterator[Row]:
     yield "random", lambda x: tf.random.stateless_uniform(SQUARE, x), [of("int32", 2)]
     yield "random_normal", lambda x: tf.random.stateless_normal(SQUARE, x), [of("int32", 2)]
     yield "range", lambda x: tf.range(x[0], x[0] + 1_000_000), [of("int32", 2)]
+    yield "bincount", tf.math.bincount, [of("int32", 1_000_000)]
+    yield "segment_sum", lambda x: tf.segment_sum(x, np.arange(10_000) // 10), [(10_000, 64)]
+    yield "upsample", lambda x: tf.image.resize_bilinear(x, (112, 112)), [(4, 56, 56, 32)]
     yield "one_hot", lambda x: tf.one_hot(x, 100), [labels]
     yield "tile", lambda x: tf.tile(x, [10, 10]), [(100, 100)]
     yield "where", lambda x: tf.where(x > 1), [SQUARE]
@@ -146,12 +158,22 @@ def composites() -> Iterator[Row]:
         yield method.__name__, lambda x, method=method: method(x, (224, 224)), [photos]
     yield "rfft", lambda x: tf.abs(tf.signal.rfft(x)), [(200, 512)]
     yield "fft", tf.signal.fft, [of("complex64", 100, 1000, high=2)]
+    yield "fft_long", tf.signal.fft, [of("complex64", 1 << 16, high=2)]
+    yield "fft_2d", tf.signal.fft2d, [of("complex64", 240, 320, high=2)]
     yield "lrn", tf.nn.lrn, [(4, 28, 28, 48)]
-    yield "conv_3d", lambda x, w: tf.nn.conv3d(x, w, [1] * 5, "SAME"), [(1, 12, 12, 12, 16), (3, 3, 3, 16, 16)]
+    yield (
+        "conv_3d",
+        lambda x, w: tf.nn.conv3d(x, w, [1] * 5, "SAME"),
+        [(1, 12, 12, 12, 16), (3, 3, 3, 16, 16)],
+    )
     for function in (tf.nn.softplus, tf.nn.elu, tf.atan, tf.lgamma, tf.tan, tf.asin, tf.erfc):
         yield function.__name__, lambda x, function=function: function(x - 0.5), [SQUARE]
     yield "modulo", tf.floormod, [SQUARE, SQUARE]
-    yield "multiply_bfloat16", lambda x: tf.cast(tf.square(tf.cast(x, tf.bfloat16)), tf.float32), [SQUARE]
+    yield (
+        "multiply_bfloat16",
+        lambda x: tf.cast(tf.square(tf.cast(x, tf.bfloat16)), tf.float32),
+        [SQUARE],
+    )
     for dtype in ("int8", "int16"):
         yield f"maximum_{dtype}", tf.maximum, [of(dtype, *SQUARE), of(dtype, *SQUARE)]
     yield "cast_to_uint8", lambda x: tf.cast(x, tf.uint8), [SQUARE]
@@ -177,7 +199,10 @@ def main() -> int:
     parser.add_argument("sluice", type=Path)
     parser.add_argument("names", nargs="*", help="only the cases whose names start like this")
     parser.add_argument("--setups", nargs="+", default=["tf-inline", "tf-inline-eigen"])
-    parser.add_argument("--seconds", type=float, default=0.1)
+    parser.add_argument("--seconds", type=float, default=0.05)
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="the one with the median ratio counts"
+    )
     args = parser.parse_args()
     groups = (elementwise, reductions, movement, products, gradients, composites)
     rows = [row for rows in groups for row in rows()]
@@ -190,11 +215,14 @@ def main() -> int:
             sys.exit(f"{case.name}: {why}")
         command = [str(args.sluice), "bench", *case.flags(), "--threads", THREADS, "--json"]
         peers = [engine for engine in tensorflow_setups(case) if engine.name in args.setups]
-        ours, *theirs = (
-            timing.median_us if (timing := engine.time(args.seconds)) else np.inf
-            for engine in [Engine("sluice", command), *peers]
-        )
-        results.append((min(theirs) / ours, case.name, ours, min(theirs)))
+        rounds = []
+        for _ in range(args.rounds):
+            ours, *theirs = (
+                timing.median_us if (timing := engine.time(args.seconds)) else np.inf
+                for engine in [Engine("sluice", command), *peers]
+            )
+            rounds.append((min(theirs) / ours, case.name, ours, min(theirs)))
+        results.append(statistics.median_low(rounds))
 
     print(f"{'':24}{'sluice µs':>11}{'TF µs':>11}{'faster':>8}")
     for ratio, name, ours, best in sorted(results, reverse=True):

@@ -14,12 +14,14 @@ sluice_library(
         ],
         exclude = [
             "dense_kernels.h",
+            "fourier.h",
             "shares.h",
             "weight_cache.h",
         ],
     ),
     hdrs = [
         "dense_kernels.h",
+        "fourier.h",
         "shares.h",
         "weight_cache.h",
     ],

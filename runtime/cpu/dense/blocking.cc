@@ -9,6 +9,8 @@ namespace {
 constexpr std::int64_t kTileRows = ProductRoutines::kTileRows;
 // Over one pass, a block's rows, a panel and the sums stay in the second-level cache.
 constexpr std::int64_t kPanelBytes = 64 << 10;
+// Of each row of the input in one pass, where the panels are packed as they are needed.
+constexpr std::int64_t kFreshRowBytes = 2 << 10;
 constexpr std::int64_t kMostColumns = 256;
 constexpr std::int64_t kLeastStreamedDepth = 128;
 
@@ -27,16 +29,24 @@ std::vector<Pass> PassesOver(std::span<const Axis> axes, std::int64_t most_depth
   return passes;
 }
 
-// How many threads could each sum over a part of the depth. Each then reads only its own part of
-// both operands, but the sums must be added afterwards.
-std::int64_t DepthParts(const Product& product, bool packed) {
+// How many of `sharers` could each sum over a part of the depth. Each then reads only its own part
+// of both operands, but the sums must be added afterwards.
+std::int64_t DepthParts(const Product& product, const ProductRoutines& routines, bool packed,
+                        std::int64_t sharers) {
   const std::int64_t rows = Count(product.input_rows);
   const std::int64_t depth = Count(product.input_depth);
+  const std::int64_t columns = product.weights_columns.size;
+  // Whole panels may not share out evenly, and the sums of a single tile are quick to add.
+  if (packed && rows <= kTileRows) {
+    const bool is_uneven = RoundUp(columns, routines.panel_columns * sharers) * 8 >
+                           RoundUp(columns, routines.lanes) * 9;
+    return is_uneven && depth >= kLeastStreamedDepth * sharers ? sharers : 1;
+  }
   // The loop that last changed these weights shared them out along the depth too.
   if (!packed && product.weights_columns.stride == 1 && rows > kTileRows && depth >= 4 * rows) {
     return depth / rows / 2;
   }
-  const std::int64_t side = std::max(rows, product.weights_columns.size);
+  const std::int64_t side = std::max(rows, columns);
   return depth < 3 * side ? 1 : std::max<std::int64_t>(depth / (packed ? 8 : 1) / side, 1);
 }
 
@@ -47,14 +57,18 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
     : rows_(Count(product.input_rows)),
       columns_(product.weights_columns.size),
       panel_columns_(routines.panel_columns),
+      // Every block packs the panels that are not packed yet, so those blocks are taller.
       row_blocks_(CeilDiv(rows_, packed ? kMostRows / 3 : kMostRows)),
       column_blocks_(CeilDiv(columns_, kMostColumns)),
       by_rows_(rows_ >= columns_) {
   const std::int64_t depth = Count(product.input_depth);
   // A single tile reads each weight once, and does best to stream through whole panels.
   const bool streams = packed && rows_ <= kTileRows;
-  // Every block packs the panels that are not packed yet, so those blocks are taller and shallower.
-  const std::int64_t pass_depth = kPanelBytes / (panel_columns_ * element_bytes) / (packed ? 1 : 2);
+  // A transposed input may be copied too, a pass at a time.
+  const std::int64_t fresh_bytes =
+      kFreshRowBytes / (product.input_depth.back().stride == 1 ? 1 : 2);
+  const std::int64_t pass_depth =
+      (packed ? kPanelBytes / panel_columns_ : fresh_bytes) / element_bytes;
 
   const std::int64_t matrices = Count(product.output_batch);
   // Loading a vector of weights takes about as long as using it for two rows.
@@ -62,12 +76,7 @@ Blocking::Blocking(const Product& product, const ProductRoutines& routines,
                         static_cast<double>(rows_ + 2) * static_cast<double>(depth + 4);
   const int wanted = TasksFor(cycles, threads);
   const std::int64_t sharers = std::min(wanted, threads);
-  if (matrices == 1 && !streams) parts_ = std::min(DepthParts(product, packed), sharers);
-  // Whole panels may not share out evenly, and the sums of so few rows are quick to add.
-  if (matrices == 1 && streams && depth >= kLeastStreamedDepth * sharers &&
-      RoundUp(columns_, panel_columns_ * sharers) * 8 > RoundUp(columns_, routines.lanes) * 9) {
-    parts_ = sharers;
-  }
+  if (matrices == 1) parts_ = std::min(DepthParts(product, routines, packed, sharers), sharers);
   passes_ = PassesOver(product.input_depth, streams ? depth + 1 : pass_depth, parts_);
 
   // The loops before and after a product share out rows, so each core has its own in its cache. The

@@ -1,6 +1,7 @@
 #include "sluice/runtime/cpu/dense/dense_kernels.h"
 
 #include "sluice/runtime/cpu/dense/channelwise.h"
+#include "sluice/runtime/cpu/dense/depthwise_gradient.h"
 #include "sluice/runtime/cpu/dense/onednn_products.h"
 #include "sluice/runtime/cpu/dense/operands.h"
 #include "sluice/runtime/cpu/dense/pooling_gradient.h"
@@ -59,9 +60,12 @@ bool DenseKernels::TriesOnednn(DType dtype, bool is_faster) const {
 
 std::int64_t DenseKernels::WinogradSide(const dense::Windows& windows, DType dtype,
                                         bool transforms_filters) const {
-  if (dtype != DType::kFloat32 || !SuitsWinograd(windows)) return 0;
+  if (dtype != DType::kFloat32) return 0;
   if (choice_ == Choice::kFastest) return BestWinogradSide(windows, transforms_filters);
-  return choice_ == Choice::kWinograd2 ? 2 : choice_ == Choice::kWinograd4 ? 4 : 0;
+  const std::int64_t side = choice_ == Choice::kWinograd2   ? 2
+                            : choice_ == Choice::kWinograd4 ? 4
+                                                            : 0;
+  return SuitsWinograd(windows, side) ? side : 0;
 }
 
 std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::Matmul& matmul,
@@ -109,6 +113,8 @@ std::unique_ptr<Kernel> DenseKernels::Bind(const ir::prim::FilterGradient& gradi
   if (const auto side = WinogradSide(windows, operands.dtype, /*transforms_filters=*/true)) {
     return dense::MakeWinogradFilterGradient(windows, side, operands, pool_);
   }
+  if (windows.groups > 1 && windows.is_depthwise())
+    return dense::MakeDepthwiseGradient(windows, operands, pool_);
   return dense::MakeTiledProduct(dense::FilterGradientProduct(windows), operands, pool_, weights_);
 }
 

@@ -15,19 +15,8 @@ namespace {
 constexpr DTypeSet kPlainReals =
     kIndices | DTypeSet{DType::kUint32, DType::kUint64, DType::kFloat64};
 
-// A fixed width lets the compiler keep a row's sums in registers.
 template <typename T>
-constexpr std::int64_t kPanelColumns = std::min<std::size_t>(128 / sizeof(T), 16);
-
-template <typename T>
-T Times(T a, T b) {
-  return a * b;
-}
-// The standard's product calls a function to recover infinities, which BLAS does not do either.
-template <typename T>
-std::complex<T> Times(std::complex<T> a, std::complex<T> b) {
-  return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-}
+constexpr std::int64_t kPanelColumns = 128 / sizeof(T);
 
 template <typename T>
 void Pack(const PanelSource& source, std::byte* panel) {
@@ -36,26 +25,6 @@ void Pack(const PanelSource& source, std::byte* panel) {
   for (std::int64_t k = 0; k < source.depth; ++k) {
     for (std::int64_t j = 0; j < kPanelColumns<T>; ++j) {
       *to++ = j < source.columns ? from[k * source.depth_stride + j * source.column_stride] : T{};
-    }
-  }
-}
-
-template <typename T>
-void Multiply(const Strip& strip) {
-  for (std::int64_t i = 0; i < std::ssize(strip.rows); ++i) {
-    const T* row = reinterpret_cast<const T*>(strip.rows[i]);
-    const T* weights = reinterpret_cast<const T*>(strip.panel);
-    std::array<T, kPanelColumns<T>> sums{};
-    for (const Segment& segment : strip.segments) {
-      for (std::int64_t k = 0; k < segment.length; ++k, weights += strip.panel_stride) {
-        const T value = row[segment.offset + k * strip.input_step];
-#pragma GCC unroll 16
-        for (std::size_t j = 0; j < sums.size(); ++j) sums[j] += Times(value, weights[j]);
-      }
-    }
-    T* output = reinterpret_cast<T*>(strip.output) + i * strip.output_stride;
-    for (std::int64_t j = 0; j < strip.columns; ++j) {
-      output[j] = strip.resumes ? output[j] + sums[j] : sums[j];
     }
   }
 }
@@ -108,10 +77,8 @@ ProductRoutines PlainProductRoutines(DType dtype) {
     if constexpr (internal::Is<T>(kIndices)) {
       // Unsigned arithmetic gives the same bits, and may overflow.
       return PlainProductRoutines(kDTypeOf<std::make_unsigned_t<T>>);
-    } else if constexpr (std::is_same_v<T, double>) {
-      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, MultiplyDoubles, Add<T>};
     } else if constexpr (internal::Is<T>(kPlainReals | kComplexes)) {
-      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, Multiply<T>, Add<T>};
+      return {kPanelColumns<T>, kPanelColumns<T>, Pack<T>, OtherMultiplyRoutine(dtype), Add<T>};
     } else {
       throw internal::Failure(ErrorCode::kInternal, "the CPU has no matmul of ", dtype);
     }

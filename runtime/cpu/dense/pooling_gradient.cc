@@ -18,7 +18,7 @@ namespace {
 using ir::prim::Pooling;
 
 // Adds the gradient of one window to its `taps`, which are offsets into `x` and `output`. If
-// `overwrites`, no other window has them.
+// `overwrites`, no other window has them, and `output` may be `x`.
 template <typename T, bool kIsMax>
 HWY_INLINE void Spread(std::span<const std::int64_t> taps, const T* slopes, const T* x, T* output,
                        std::int64_t count, bool overwrites) {

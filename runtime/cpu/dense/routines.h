@@ -64,6 +64,8 @@ struct PanelSource {
 // Writes dense rows, filled with zeros to a multiple of the lanes.
 using PackRoutine = void (*)(const PanelSource& source, std::byte* panel);
 
+using MultiplyRoutine = void (*)(const Strip& strip);
+
 struct ProductRoutines {
   // How many rows are multiplied at a time.
   static constexpr int kTileRows = 6;
@@ -72,7 +74,7 @@ struct ProductRoutines {
   // The most columns in a panel: a multiple of `lanes`.
   std::int64_t panel_columns;
   PackRoutine pack;
-  void (*multiply)(const Strip& strip);
+  MultiplyRoutine multiply;
   // Adds to a row of sums, and finishes it.
   void (*add)(std::byte* sums, const std::byte* more, std::int64_t count, const Finish& finish);
 };
@@ -115,8 +117,8 @@ SweepRoutine VectorSweepRoutine(Fold fold);
 // if there is none for these sizes.
 SweepRoutine VectorSlideRoutine(std::int64_t stride, std::int64_t channels);
 
-// For float64, in panels of 16 columns.
-void MultiplyDoubles(const Strip& strip);
+// For the other numbers of at least 32 bits, in panels of 128 bytes.
+MultiplyRoutine OtherMultiplyRoutine(DType dtype);
 
 // For the other dtypes, which have no Finish and no kWeightedSum. Integer products wrap around.
 ProductRoutines PlainProductRoutines(DType dtype);

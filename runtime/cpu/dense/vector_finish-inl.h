@@ -28,6 +28,12 @@ HWY_INLINE Floats Clamp(Floats value, Floats lower, Floats upper) {
   return hn::Min(upper, hn::Max(lower, value));
 }
 
+// For complex numbers whose parts take turns in the lanes.
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> TimesI(Tag tag, hn::Vec<Tag> z) {
+  return hn::Xor(hn::Reverse2(tag, z), hn::OddEven(hn::Zero(tag), hn::SignBit(tag)));
+}
+
 // Stores fewer lanes than a whole vector. StoreN would use AVX2's masked store, which takes dozens
 // of cycles on AMD's processors.
 template <typename Tag>

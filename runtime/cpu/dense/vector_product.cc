@@ -82,6 +82,16 @@ HWY_INLINE void AddProduct(Floats& sum, Floats a, Floats b, [[maybe_unused]] boo
 template <bool kHalf, int kRows, int kVectors>
 HWY_INLINE void Accumulate(Floats (&sums)[kRows][kVectors], const float* const (&rows)[kRows],
                            std::int64_t offset, const float* panel_row) {
+  // Loading whole vectors would then take twice as long as the multiplications.
+  if constexpr (kHalf && kVectors == 1) {
+    const auto weights = hn::LoadU(hn::Half<hn::DFromV<Floats>>(), panel_row);
+    SLUICE_UNROLLED for (int i = 0; i < kRows; ++i) {
+      asm volatile("vfmadd231ps %2%{1to8%}, %1, %t0"
+                   : "+v"(sums[i][0].raw)
+                   : "v"(weights.raw), "m"(rows[i][offset]));
+    }
+    return;
+  }
   Floats weights[kVectors];
   SLUICE_UNROLLED for (int j = 0; j < kVectors; ++j) {
     weights[j] = hn::LoadU(kFloats, panel_row + j * kLanes);

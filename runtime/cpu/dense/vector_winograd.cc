@@ -14,12 +14,12 @@ namespace sluice::cpu::dense::HWY_NAMESPACE {
 namespace {
 
 // Each matrix has a row for each point along one axis, and a column for each pixel.
-template <int kSide>
+template <int kSide, int kExtent>
 struct Matrices;
 
 // Polynomials are evaluated at 0, 1, -1 and infinity.
 template <>
-struct Matrices<2> {
+struct Matrices<2, 3> {
   static constexpr float kInput[4][4] = {{1, 0, -1, 0}, {0, 1, 1, 0}, {0, -1, 1, 0}, {0, -1, 0, 1}};
   static constexpr float kFilter[4][3] = {{1, 0, 0}, {.5, .5, .5}, {.5, -.5, .5}, {0, 0, 1}};
   static constexpr float kOutput[4][2] = {{1, 0}, {1, 1}, {1, -1}, {0, 1}};
@@ -27,7 +27,7 @@ struct Matrices<2> {
 
 // At 0, 1, -1, 1/2, -2 and infinity, which rounds less than the usual 2 and -2.
 template <>
-struct Matrices<4> {
+struct Matrices<4, 3> {
   // clang-format off
   static constexpr float kInput[6][6] = {
       {1, -1.5, -2, 1.5, 1, 0}, {0, -1, .5, 2.5, 1, 0}, {0, 1, -2.5, .5, 1, 0},
@@ -39,6 +39,22 @@ struct Matrices<4> {
       {1, 0, 0, 0},       {1, 1, 1, 1},   {1, -1, 1, -1},
       {1, .5, .25, .125}, {1, -2, 4, -8}, {0, 0, 0, 1}};
   // clang-format on
+};
+
+// At the same points, so the input is transformed alike.
+template <>
+struct Matrices<2, 5> {
+  static constexpr auto& kInput = Matrices<4, 3>::kInput;
+  // clang-format off
+  static constexpr float kFilter[6][5] = {
+      {1, 0, 0, 0, 0},
+      {1. / 3, 1. / 3, 1. / 3, 1. / 3, 1. / 3},
+      {-1. / 3, 1. / 3, -1. / 3, 1. / 3, -1. / 3},
+      {-16. / 15, -8. / 15, -4. / 15, -2. / 15, -1. / 15},
+      {1. / 15, -2. / 15, 4. / 15, -8. / 15, 16. / 15},
+      {0, 0, 0, 0, 1}};
+  // clang-format on
+  static constexpr float kOutput[6][2] = {{1, 0}, {1, 1}, {1, -1}, {1, .5}, {1, -2}, {0, 1}};
 };
 
 // Row `row` of the matrix or of its transpose, times `values`. Once this is unrolled, the tests on
@@ -128,16 +144,19 @@ HWY_FLATTEN void FromPoints(const Square& shared) {
   if (channel < square.channels) run(channel, square.channels % kLanes);
 }
 
-template <int kSide, typename M = Matrices<kSide>>
+template <int kSide, int kExtent, typename M = Matrices<kSide, kExtent>>
 constexpr WinogradRoutines kRoutines = {kSide,
-                                        (kSide + 2) * (kSide + 2),
+                                        std::ssize(M::kInput) * std::ssize(M::kInput),
                                         ToPoints<M::kInput>,
                                         ToPoints<M::kFilter>,
                                         ToPoints<M::kOutput>,
                                         FromPoints<M::kOutput>,
                                         FromPoints<M::kFilter>};
 
-WinogradRoutines Routines(std::int64_t side) { return side == 2 ? kRoutines<2> : kRoutines<4>; }
+WinogradRoutines Routines(std::int64_t side, std::int64_t extent) {
+  if (extent == 5) return kRoutines<2, 5>;
+  return side == 2 ? kRoutines<2, 3> : kRoutines<4, 3>;
+}
 
 }  // namespace
 }  // namespace sluice::cpu::dense::HWY_NAMESPACE
@@ -148,8 +167,8 @@ namespace sluice::cpu::dense {
 
 HWY_EXPORT(Routines);
 
-WinogradRoutines VectorWinogradRoutines(std::int64_t side) {
-  return HWY_DYNAMIC_DISPATCH(Routines)(side);
+WinogradRoutines VectorWinogradRoutines(std::int64_t side, std::int64_t extent) {
+  return HWY_DYNAMIC_DISPATCH(Routines)(side, extent);
 }
 
 }  // namespace sluice::cpu::dense

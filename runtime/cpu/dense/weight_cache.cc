@@ -15,7 +15,10 @@ std::shared_ptr<const std::byte> WeightCache::Get(const Tensor& source, const st
                                                   Layout layout, std::size_t bytes,
                                                   absl::FunctionRef<void(std::byte*)> pack) {
   const std::scoped_lock lock(mutex_);
-  std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
+  if (entries_.size() > 2 * swept_size_) {
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
+    swept_size_ = entries_.size();
+  }
   std::weak_ptr<const std::byte>& entry = entries_[{first, std::move(layout)}];
   if (auto known = entry.lock()) return known;
 

@@ -30,6 +30,8 @@ class WeightCache {
  private:
   std::mutex mutex_;
   std::map<std::pair<const std::byte*, Layout>, std::weak_ptr<const std::byte>> entries_;
+  // How many there were after the expired ones were last dropped.
+  std::size_t swept_size_ = 0;
 };
 
 }  // namespace sluice::cpu

@@ -44,9 +44,10 @@ class WinogradConvolution final : public internal::Kernel {
       return;
     }
     const std::byte* filters = operands.weights.In(*operands.constant_weights);
-    packed_ = cache.Get(*operands.constant_weights, filters,
-                        {-side, products_.panel_columns, windows.channels, windows.filters},
-                        weight_bytes, [&](std::byte* to) { TransformFilters(filters, to); });
+    packed_ = cache.Get(
+        *operands.constant_weights, filters,
+        {-side, tiles_.extent(), products_.panel_columns, windows.channels, windows.filters},
+        weight_bytes, [&](std::byte* to) { TransformFilters(filters, to); });
   }
 
   // The transformed filters unless they are constant, and for each thread a block and a pixel.

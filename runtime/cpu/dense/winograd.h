@@ -1,4 +1,5 @@
-// Float32 convolutions of 3 by 3, and their gradients for the filters, with fewer multiplications.
+// Float32 convolutions of 3 by 3 or 5 by 5, and their gradients for the filters, with fewer
+// multiplications.
 #ifndef SLUICE_RUNTIME_CPU_DENSE_WINOGRAD_H_
 #define SLUICE_RUNTIME_CPU_DENSE_WINOGRAD_H_
 
@@ -12,7 +13,7 @@
 
 namespace sluice::cpu::dense {
 
-// The windows must suit the method, and `side` is 2 or 4; see winograd_tiles.h.
+// The windows and `side` must suit the method; see winograd_tiles.h.
 std::unique_ptr<internal::Kernel> MakeWinogradConvolution(const Windows& windows, std::int64_t side,
                                                           const Operands& operands,
                                                           ThreadPool& pool, WeightCache& cache);

@@ -36,8 +36,8 @@ struct WinogradRoutines {
   Transform output, filter_gradient;
 };
 
-// For a `side` of 2 or 4.
-WinogradRoutines VectorWinogradRoutines(std::int64_t side);
+// For a `side` of 2 or 4 and filters of `extent` 3, or a `side` of 2 and an `extent` of 5.
+WinogradRoutines VectorWinogradRoutines(std::int64_t side, std::int64_t extent);
 
 }  // namespace sluice::cpu::dense
 

@@ -4,9 +4,12 @@
 
 namespace sluice::cpu::dense {
 
-bool SuitsWinograd(const Windows& windows) {
-  const auto is_plain = [](const WindowAxis& axis) {
-    return axis.extent == 3 && axis.stride == 1 && axis.dilation == 1;
+bool SuitsWinograd(const Windows& windows, std::int64_t side) {
+  const std::int64_t extent = windows.axes[2].extent;
+  // More points would round too much.
+  if (extent != 3 && (extent != 5 || side != 2)) return false;
+  const auto is_plain = [&](const WindowAxis& axis) {
+    return axis.extent == extent && axis.stride == 1 && axis.dilation == 1;
   };
   return windows.groups == 1 && windows.axes[0] == WindowAxis{} && is_plain(windows.axes[1]) &&
          is_plain(windows.axes[2]) &&
@@ -14,7 +17,6 @@ bool SuitsWinograd(const Windows& windows) {
 }
 
 std::int64_t BestWinogradSide(const Windows& windows, bool transforms_filters) {
-  if (!SuitsWinograd(windows)) return 0;
   // Costs are counted in multiplications of a vector. Fetching a vector of weights from memory
   // takes as long as this many, and so does making one.
   constexpr double kFetch = 12;
@@ -26,14 +28,17 @@ std::int64_t BestWinogradSide(const Windows& windows, bool transforms_filters) {
   const auto outputs = static_cast<double>(CeilDiv(windows.filters, lanes));
   const double weights = static_cast<double>(windows.channels) * outputs;
   const auto pixels = static_cast<double>(windows.batch * windows.Volume(&WindowAxis::output));
-  double least = 9 * std::max(pixels, kFetch) * weights / kLeastGain;
+  const auto extent = static_cast<double>(windows.axes[2].extent);
+  double least = extent * extent * std::max(pixels, kFetch) * weights / kLeastGain;
   std::int64_t best = 0;
   for (const std::int64_t side : {2, 4}) {
+    if (!SuitsWinograd(windows, side)) continue;
     const auto tiles = static_cast<double>(windows.batch * CeilDiv(windows.axes[1].output, side) *
                                            CeilDiv(windows.axes[2].output, side));
     const double uses = transforms_filters ? tiles + kFetch : std::max(tiles, kFetch);
-    const double cost = static_cast<double>((side + 2) * (side + 2)) *
-                        (uses * weights + tiles * kTransformPerPoint * (inputs + outputs));
+    const double points = static_cast<double>(side) + extent - 1;
+    const double cost =
+        points * points * (uses * weights + tiles * kTransformPerPoint * (inputs + outputs));
     if (cost >= least) continue;
     least = cost;
     best = side;
@@ -43,7 +48,7 @@ std::int64_t BestWinogradSide(const Windows& windows, bool transforms_filters) {
 
 WinogradTiles::WinogradTiles(const Windows& windows, std::int64_t side)
     : windows_(windows),
-      routines_(VectorWinogradRoutines(side)),
+      routines_(VectorWinogradRoutines(side, extent())),
       rows_(CeilDiv(windows.axes[1].output, side)),
       columns_(CeilDiv(windows.axes[2].output, side)),
       zeros_(std::max(windows.channels, windows.filters)) {}
@@ -58,7 +63,7 @@ WinogradTiles::Layout WinogradTiles::LayoutFor(std::int64_t channels) const {
 WinogradTiles::Pixels WinogradTiles::Find(const float* images, bool is_input, std::int64_t tile,
                                           const float* outside) const {
   const auto& [depth, height, width] = windows_.axes;
-  const std::int64_t side = routines_.side + (is_input ? 2 : 0);
+  const std::int64_t side = routines_.side + (is_input ? extent() - 1 : 0);
   const std::int64_t lines = is_input ? height.input : height.output;
   const std::int64_t length = is_input ? width.input : width.output;
   const std::int64_t channels = is_input ? windows_.channels : windows_.filters;
@@ -80,7 +85,7 @@ WinogradTiles::Pixels WinogradTiles::Find(const float* images, bool is_input, st
 
 WinogradTiles::Pixels WinogradTiles::Taps(const float* first) const {
   Pixels pixels;
-  for (int tap = 0; tap < 9; ++tap) {
+  for (int tap = 0; tap < extent() * extent(); ++tap) {
     pixels[tap] = const_cast<float*>(first) + tap * windows_.channels * windows_.filters;
   }
   return pixels;

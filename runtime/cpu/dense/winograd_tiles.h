@@ -15,8 +15,8 @@ namespace sluice::cpu::dense {
 // `transforms_filters` tells whether each run must transform them, or their gradient.
 std::int64_t BestWinogradSide(const Windows& windows, bool transforms_filters);
 
-// Whether the method can do the work at all.
-bool SuitsWinograd(const Windows& windows);
+// Whether the method can do the work at all, with tiles of `side` 2 or 4.
+bool SuitsWinograd(const Windows& windows, std::int64_t side);
 
 // The tiles that cover a convolution's output, numbered across the batch.
 class WinogradTiles {
@@ -32,6 +32,7 @@ class WinogradTiles {
   WinogradTiles(const Windows& windows, std::int64_t side);
 
   const Windows& windows() const { return windows_; }
+  std::int64_t extent() const { return windows_.axes[2].extent; }
   const WinogradRoutines& routines() const { return routines_; }
   std::int64_t count() const { return windows_.batch * rows_ * columns_; }
   // For `channels` at each point.

@@ -6,8 +6,11 @@ package(default_visibility = [
 ])
 
 HEADERS = [
+    "line_functions.h",
     "loop_kernel.h",
+    "move_bytes.h",
     "philox.h",
+    "step.h",
 ]
 
 sluice_library(

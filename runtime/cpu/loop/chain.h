@@ -8,9 +8,12 @@
 #include <cstdint>
 #include <vector>
 
+#include "sluice/graph/dtype.h"
+
 namespace sluice::cpu {
 
 // One vector instruction. Its arguments are earlier links. A bool is a lane of all ones or zeros.
+// Numbers of 1 or 2 bytes lie side by side at the start of a vector, as in memory.
 struct Link {
   // clang-format off
   enum Code : std::uint8_t {
@@ -22,8 +25,13 @@ struct Link {
     // On bits.
     kAnd, kOr, kXor, kSelect,
     kShiftLeft, kShiftRight,  // By `immediate`.
-    // On signed integers. The last two are for 32 bits only.
-    kAddIntegers, kSubIntegers, kEqualIntegers, kGreaterIntegers, kMulIntegers, kToFloat,
+    // On signed integers. The last four are for 32 bits only.
+    kAddIntegers, kSubIntegers, kEqualIntegers, kGreaterIntegers,
+    kMulIntegers, kMaxIntegers, kMinIntegers, kToFloat,
+    // For float32 only. The estimate has at least 11 bits, and kToInteger gives -2^31 if it overflows.
+    kEstimateRsqrt, kToInteger,
+    // Between 32 bits and integers of `immediate` bytes, or float16.
+    kZeroExtend, kSignExtend, kTruncate, kFromHalf, kToHalf,
   };
   // clang-format on
 
@@ -39,7 +47,7 @@ struct Link {
 // What the code knows of an Operand. It reads the rest as it runs, so one code serves all sizes.
 struct Port {
   int base;
-  bool is_bool;
+  DType dtype;
   // Whether one value stands for a whole line, and whether lines differ.
   bool repeats;
   bool by_line;

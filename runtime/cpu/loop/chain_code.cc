@@ -121,8 +121,7 @@ class Generator final : public VectorAssembler {
       Compute(link, InGroup(number, i), arguments);
     }
     for (int i = 0; link.store >= 0 && i < vectors; ++i) {
-      Store(Place(chain, link.store, i), InGroup(number, i), chain.ports[link.store].is_bool,
-            amount);
+      Store(Place(chain, link.store, i), InGroup(number, i), chain.ports[link.store].dtype, amount);
     }
   }
 
@@ -138,10 +137,9 @@ class Generator final : public VectorAssembler {
     } else if (link.code == Link::kConstant) {
       if (i == 0) Broadcast(spare, ptr[rip + constants_[value]]);
     } else if (!chain.ports[port].repeats) {
-      Load(spare, Place(chain, port, i), chain.ports[port].is_bool, amount);
+      Load(spare, Place(chain, port, i), chain.ports[port].dtype, amount);
     } else if (i == 0) {
-      const Xbyak::Reg64 start = Line(chain, port);
-      chain.ports[port].is_bool ? BroadcastBool(spare, start) : Broadcast(spare, ptr[start]);
+      Repeat(spare, Line(chain, port), chain.ports[port].dtype);
     }
     return spare;
   }
@@ -176,7 +174,7 @@ class Generator final : public VectorAssembler {
   }
 
   Xbyak::RegExp Place(const Chain& chain, int port, int i) {
-    const int size = chain.ports[port].is_bool ? 1 : chain.width;
+    const auto size = static_cast<int>(SizeOf(chain.ports[port].dtype));
     return Line(chain, port) + (lane_ * size) + (i * lanes() * size);
   }
 

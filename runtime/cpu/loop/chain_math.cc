@@ -14,6 +14,10 @@ using ir::ScalarOp;
 
 constexpr DTypeSet kFloating = {DType::kFloat32, DType::kFloat64};
 constexpr DTypeSet kWhole = kIndices | DTypeSet{DType::kUint32, DType::kUint64};
+// What casts in lanes of 32 bits can convert among.
+constexpr DTypeSet kShort =
+    kHalves | DTypeSet{DType::kFloat32, DType::kInt32, DType::kInt16, DType::kInt8,
+                       DType::kUint16,  DType::kUint8, DType::kBool};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The immediates of x86's vcmpps and vroundps.
@@ -106,6 +110,20 @@ Lanes Exp(Lanes x) {
                                                   0.0419150069, 0.00779225072, 0.00194878189});
 }
 
+// With e = x y^2 - 1 for an estimate y, the root is y (1 - e / 2 + 3 e^2 / 8...). At 0 and at
+// infinity, e is NaN and y is exact.
+Lanes Rsqrt(Lanes x) {
+  if (x.is_double()) {
+    const Lanes one = x.Number(1);
+    return one / x.With(Link::kSqrt);
+  }
+  const Lanes y = x.With(Link::kEstimateRsqrt);
+  const Lanes root = x * y;
+  const Lanes e = MulAdd(root, y, x.Number(-1));
+  const Lanes change = e * Polynomial(e, {-0.5, 0.375});
+  return MulAdd(y, change.With(Link::kMin, x.Number(1).link), y);
+}
+
 Lanes Expm1(Lanes x) {
   const Lanes near = x * Polynomial(x, InverseFactorials(1, x.is_double() ? 15 : 8));
   const Lanes far = Exp(x) + -1;
@@ -170,11 +188,71 @@ Lanes Erf(Lanes x) {
       {1, 0.504859255, 0.11535085, 0.0152074227, 0.00118559078, 3.7419981e-05});
 }
 
+// Symmetries leave the arctangent of a ratio in [0, 1].
+Lanes Atan2(Lanes y, Lanes x) {
+  const Lanes rise = Abs(y);
+  const Lanes run = Abs(x);
+  const Lanes high = rise.With(Link::kMaxIntegers, run.link);
+  const Lanes low = rise.With(Link::kMinIntegers, run.link);
+  // The least of NaN and 1 is 1, as it should be for two infinities.
+  const Lanes ratio =
+      (low / AtLeast(high, std::numeric_limits<float>::min())).With(Link::kMin, x.Number(1).link);
+  const Lanes octant =
+      ratio *
+      Polynomial(ratio * ratio, {1, -0.333331527, 0.199937728, -0.142110549, 0.10666003,
+                                 -0.0755221056, 0.0432118147, -0.0163678984, 0.00292068453});
+  const Lanes steep = x.Number(std::numbers::pi / 2) - octant;
+  const Lanes quadrant = Select(Greater(rise, run), steep, octant);
+  const Lanes left = x.Number(std::numbers::pi) - quadrant;
+  const Lanes angle = Select(Greater(x.Bits(0), x), left, quadrant);
+  return angle | SignOf(y) | Compare(x, kUnordered, y);
+}
+
 Lanes Extreme(Link::Code code, Lanes a, Lanes b, std::span<const ChainArgument> arguments) {
   if (arguments[0].is_number) return a.With(code, b.link);
   if (arguments[1].is_number) return b.With(code, a.link);
   const Lanes is_nan = Compare(a, kUnordered, a);
   return a.With(code, b.link) | is_nan;
+}
+
+// To float32 or int32, from a narrower number.
+Lanes Widened(Lanes x, DType dtype) {
+  if (dtype == DType::kFloat16) return x.With(Link::kFromHalf);
+  const Link::Code extend = kSigned.contains(dtype) ? Link::kSignExtend : Link::kZeroExtend;
+  const Lanes bits = x.With(extend, -1, -1, SizeOf(dtype));
+  return dtype == DType::kBFloat16 ? bits.With(Link::kShiftLeft, -1, -1, 16) : bits;
+}
+
+Lanes Narrowed(Lanes x, DType dtype) {
+  if (dtype == DType::kFloat16) return x.With(Link::kToHalf);
+  if (dtype == DType::kBFloat16) {
+    const Lanes is_odd = x.With(Link::kShiftRight, -1, -1, 16) & x.Bits(1);
+    const Lanes rounded =
+        x.With(Link::kAddIntegers, is_odd.With(Link::kAddIntegers, x.Bits(0x7FFF).link).link);
+    x = (rounded | Compare(x, kUnordered, x)).With(Link::kShiftRight, -1, -1, 16);
+  }
+  return x.With(Link::kTruncate, -1, -1, SizeOf(dtype));
+}
+
+// Saturates, and takes NaN to 0. In the bytes that a narrow integer keeps, -2^31 is 0 too.
+Lanes ToInteger(Lanes x, DType dtype) {
+  const Lanes number = SizeOf(dtype) < 4 ? x : x & Compare(x, kEqual, x);
+  return number.With(Link::kToInteger) ^ Compare(x.Number(0x1p31), kLessEqual, x);
+}
+
+Lanes Cast(Lanes x, DType from, DType to) {
+  if (kWhole.contains(from) && kWhole.contains(to)) return x.With(Link::kOr, x.link);
+  const bool from_float = kFloats.contains(from);
+  const bool to_float = kFloats.contains(to);
+  if (from == DType::kBool) {
+    x = x & x.Bits(to_float ? x.BitsOf(1) : 1);
+  } else {
+    if (SizeOf(from) < 4) x = Widened(x, from);
+    if (to == DType::kBool)
+      return ~(from_float ? Compare(x, kEqual, 0) : x.With(Link::kEqualIntegers, x.Bits(0).link));
+    if (from_float != to_float) x = to_float ? x.With(Link::kToFloat) : ToInteger(x, to);
+  }
+  return SizeOf(to) < 4 ? Narrowed(x, to) : x;
 }
 
 Lanes OnReals(ScalarOp op, Lanes a, Lanes b, std::span<const ChainArgument> arguments) {
@@ -186,6 +264,7 @@ Lanes OnReals(ScalarOp op, Lanes a, Lanes b, std::span<const ChainArgument> argu
     case ScalarOp::kCeil: return Round(a, kUp);
     case ScalarOp::kRound: return Round(a, kNearest);
     case ScalarOp::kSqrt: return a.With(Link::kSqrt);
+    case ScalarOp::kRsqrt: return Rsqrt(a);
     case ScalarOp::kExp: return Exp(a);
     case ScalarOp::kExpm1: return Expm1(a);
     case ScalarOp::kLog: return Log(a);
@@ -196,6 +275,7 @@ Lanes OnReals(ScalarOp op, Lanes a, Lanes b, std::span<const ChainArgument> argu
     case ScalarOp::kSub: return a - b;
     case ScalarOp::kMul: return a * b;
     case ScalarOp::kDiv: return a / b;
+    case ScalarOp::kAtan2: return Atan2(a, b);
     case ScalarOp::kMax: return Extreme(Link::kMax, a, b, arguments);
     case ScalarOp::kMin: return Extreme(Link::kMin, a, b, arguments);
     case ScalarOp::kEqual: return Compare(a, kEqual, b);
@@ -208,14 +288,14 @@ Lanes OnReals(ScalarOp op, Lanes a, Lanes b, std::span<const ChainArgument> argu
 Lanes OnIntegers(ScalarOp op, Lanes a, Lanes b) {
   // clang-format off
   switch (op) {
-    case ScalarOp::kCast: return a.With(Link::kToFloat);
     case ScalarOp::kNeg: return a.Bits(0).With(Link::kSubIntegers, a.link);
+    case ScalarOp::kAbs: return a.Bits(0).With(Link::kSubIntegers, a.link).With(Link::kMaxIntegers, a.link);
     case ScalarOp::kNot: return ~a;
     case ScalarOp::kAdd: return a.With(Link::kAddIntegers, b.link);
     case ScalarOp::kSub: return a.With(Link::kSubIntegers, b.link);
     case ScalarOp::kMul: return a.With(Link::kMulIntegers, b.link);
-    case ScalarOp::kMax: return Select(Greater(a, b), a, b);
-    case ScalarOp::kMin: return Select(Greater(a, b), b, a);
+    case ScalarOp::kMax: return a.is_double() ? Select(Greater(a, b), a, b) : a.With(Link::kMaxIntegers, b.link);
+    case ScalarOp::kMin: return a.is_double() ? Select(Greater(a, b), b, a) : a.With(Link::kMinIntegers, b.link);
     case ScalarOp::kAnd: return a & b;
     case ScalarOp::kOr: return a | b;
     case ScalarOp::kXor: return a ^ b;
@@ -234,11 +314,13 @@ bool IsChainable(ScalarOp op, DType operand, DType result) {
   switch (op) {
     case kCast:
       return (operand == DType::kBool && (kFloating | kWhole).contains(result)) ||
-             (operand == DType::kInt32 && result == DType::kFloat32);
-    case kAbs: case kFloor: case kCeil: case kRound: case kSqrt: case kExp: case kExpm1: case kLog:
-    case kLog1p: case kTanh: case kDiv:
+             (kWhole.contains(operand) && kWhole.contains(result) && SizeOf(operand) == SizeOf(result)) ||
+             (operand != result && kShort.contains(operand) && kShort.contains(result));
+    case kAbs: return (kFloating | DType::kInt32).contains(operand);
+    case kFloor: case kCeil: case kRound: case kSqrt: case kExp: case kExpm1: case kLog:
+    case kLog1p: case kTanh: case kDiv: case kRsqrt:
       return kFloating.contains(operand);
-    case kErf: return operand == DType::kFloat32;
+    case kErf: case kAtan2: return operand == DType::kFloat32;
     case kNeg: case kAdd: case kSub: return (kFloating | kWhole).contains(operand);
     case kMul: return (kFloating | DType::kInt32 | DType::kUint32).contains(operand);
     case kMax: case kMin: case kLess: case kLessEqual: return (kFloating | kIndices).contains(operand);
@@ -255,8 +337,8 @@ void AppendOperation(Chain& chain, ScalarOp op, DType operand, DType result,
   const Lanes last{&chain, arguments.back().link};
   if (op == ScalarOp::kSelect) {
     Select(first, {&chain, arguments[1].link}, last);
-  } else if (op == ScalarOp::kCast && operand == DType::kBool) {
-    first.With(Link::kAnd, first.Bits(kFloating.contains(result) ? first.BitsOf(1) : 1).link);
+  } else if (op == ScalarOp::kCast) {
+    Cast(first, operand, result);
   } else if (kFloating.contains(operand)) {
     OnReals(op, first, last, arguments);
   } else {

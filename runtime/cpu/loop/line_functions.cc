@@ -8,6 +8,7 @@
 
 #include "sluice/graph/message.h"
 #include "sluice/graph/visit_dtype.h"
+#include "sluice/runtime/cpu/loop/vector_steps.h"
 #include "sluice/runtime/scalar/formulas.h"
 
 namespace sluice::cpu {
@@ -90,6 +91,7 @@ LineFunction Find(ScalarOp op, DType t, DType result) {
     case kCeil: return Pick(t, kFloat, [](auto x) { return std::ceil(x); });
     case kRound: return Pick(t, kFloat, [](auto x) { return std::rint(x); });
     case kSqrt: return Pick(t, kInexact, [](auto x) { return std::sqrt(x); });
+    case kRsqrt: return Pick(t, kInexact, formulas::kRsqrt);
     case kExp: return Pick(t, kInexact, [](auto x) { return std::exp(x); });
     case kExpm1: return Pick(t, kInexact, formulas::kExpm1);
     case kLog: return Pick(t, kInexact, [](auto x) { return std::log(x); });
@@ -126,6 +128,7 @@ LineFunction Find(ScalarOp op, DType t, DType result) {
 }  // namespace
 
 LineFunction FindLineFunction(ScalarOp op, DType operand, DType result) {
+  if (const LineFunction function = FindVectorFunction(op, operand, result)) return function;
   const LineFunction function = Find(op, operand, result);
   if (function == nullptr) {
     throw internal::Failure(ErrorCode::kUnimplemented, "the CPU cannot compute ", Info(op).name,

@@ -1,4 +1,4 @@
-// Scalar operations on every dtype, as plain loops.
+// Scalar operations on every dtype, as loops along a line.
 #ifndef SLUICE_RUNTIME_CPU_LOOP_LINE_FUNCTIONS_H_
 #define SLUICE_RUNTIME_CPU_LOOP_LINE_FUNCTIONS_H_
 
@@ -8,7 +8,8 @@
 
 namespace sluice::cpu {
 
-// `operand` is the dtype of the last operand. Throws if `op` is not defined for it.
+// `operand` is the dtype of the last operand. Throws if `op` is not defined for it. It is a plain
+// loop unless there is one with vector instructions.
 LineFunction FindLineFunction(ir::ScalarOp op, DType operand, DType result);
 
 // Calls the step's line function for each line.

@@ -89,9 +89,8 @@ class Scheduler {
     for (const int term : loop_.stores) facts_[term].needed = true;
     for (auto term = std::ssize(facts_) - 1; term >= 0; --term) {
       if (!facts_[term].needed) continue;
-      for (const int argument : Arguments(loop_.terms[term])) {
+      for (const int argument : loop_.terms[term].operands()) {
         facts_[argument].needed = facts_[argument].is_argument = true;
-        is_one_pass_ &= loop_.terms[argument].kind != Term::kReduce;
       }
     }
     for (int number = 0; number < std::ssize(facts_); ++number) {
@@ -100,7 +99,7 @@ class Scheduler {
       if (!facts.needed) continue;
       if (MayBeOverwritten(term)) last_input_read_ = number;
       facts.lasting = tiling_.staged && (term.kind != Term::kLoad || loop_.IsPerRow(term.args[0]));
-      for (const int argument : Arguments(term)) {
+      for (const int argument : term.operands()) {
         if (MayBeOverwritten(loop_.terms[argument])) last_input_read_ = number;
         facts.lasting &= term.kind == Term::kReduce || facts_[argument].lasting;
         facts.stage = std::max(facts.stage, facts_[argument].stage);
@@ -126,7 +125,7 @@ class Scheduler {
     for (const int output : body.outputs) add(loop_.stores[output]);
     // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (std::size_t i = 0; i < body.terms.size(); ++i) {
-      std::ranges::for_each(Arguments(loop_.terms[body.terms[i]]), add);
+      std::ranges::for_each(loop_.terms[body.terms[i]].operands(), add);
     }
     std::ranges::sort(body.terms);
   }
@@ -134,7 +133,7 @@ class Scheduler {
   Steps Write(const Work& work, Stage& stage) {
     for (const int term : work.terms) {
       facts_[term].output = -1;
-      for (const int argument : Arguments(loop_.terms[term])) writer_.ExpectRead(argument);
+      for (const int argument : loop_.terms[term].operands()) writer_.ExpectRead(argument);
     }
     for (const int output : work.outputs) {
       facts_[loop_.stores[output]].output = output;
@@ -214,8 +213,7 @@ class Scheduler {
   // The outputs that their terms were computed in.
   std::set<int> written_;
   int stage_count_ = 1;
-  // Whether no term reads a reduction.
-  bool is_one_pass_ = true;
+  bool is_one_pass_ = !ReadsReductions(loop_.terms);
   // No output is written before this term is computed.
   int last_input_read_ = -1;
 };

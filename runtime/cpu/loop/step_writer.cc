@@ -31,14 +31,9 @@ void RunChain(const Step& step, Bases bases, Extent extent) {
 
 }  // namespace
 
-std::span<const int> Arguments(const Term& term) {
-  if (term.kind == Term::kLoad) return {};
-  return std::span(term.args).first(term.kind == Term::kReduce ? 1 : Info(term.op).arity);
-}
-
 Spread StepWriter::SpreadOfArguments(int term) const {
   Spread all = 0;
-  for (const int argument : Arguments(terms_[term])) all |= spread(argument);
+  for (const int argument : terms_[term].operands()) all |= spread(argument);
   return all;
 }
 
@@ -105,17 +100,17 @@ void StepWriter::Copy(int term, const Operand& from, std::optional<Operand> plac
 
 void StepWriter::Map(int term, std::optional<Operand> place) {
   const Term& map = terms_[term];
-  const std::span<const int> arguments = Arguments(map);
+  const std::span<const int> arguments = map.operands();
   const DType dtype = terms_[arguments.back()].dtype;
-  if (can_chain_ && IsChainable(map.op, dtype, map.dtype)) {
+  // A chain gives each bool a whole lane, which pays only if it has them there already.
+  const bool is_logic = dtype == DType::kBool && map.dtype == DType::kBool;
+  if (can_chain_ && IsChainable(map.op, dtype, map.dtype) && (open_ || !is_logic)) {
     MapInChain(term, place);
     return;
   }
   EndChain();
   Step step = {RunLines, SpreadOfArguments(term), true};
-  step.line_function = FindVectorFunction(map.op, dtype, map.dtype);
-  if (step.line_function == nullptr)
-    step.line_function = FindLineFunction(map.op, dtype, map.dtype);
+  step.line_function = FindLineFunction(map.op, dtype, map.dtype);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     step.operands[i + 1] = Readable(arguments[i], step.spread, false);
     step.flat &= IsFlat(step.operands[i + 1], step.spread, size(arguments[i]));
@@ -135,7 +130,7 @@ void StepWriter::Fold(int term, Spread row_spread, std::optional<Operand> place)
   steps_.push_back({.run = row_spread == kByLine ? folds.each_line : folds.each_lane,
                     .spread = storage_->full(),
                     .operands = {Define(term, row_spread & storage_->full(), place), tile}});
-  Consume(Arguments(reduce));
+  Consume(reduce.operands());
 }
 
 void StepWriter::Store(int term, const Operand& place) {
@@ -162,11 +157,13 @@ Steps StepWriter::Take() {
 
 void StepWriter::MapInChain(int term, std::optional<Operand> place) {
   const Term& map = terms_[term];
-  const std::span<const int> arguments = Arguments(map);
+  const std::span<const int> arguments = map.operands();
   const Spread spread = SpreadOfArguments(term);
-  // Bools fit lanes of any width.
-  const int width = static_cast<int>(std::max(size(term), size(arguments.back())));
-  if (open_ && (open_->step.spread != spread || (width > 1 && open_->chain.width != width) ||
+  const int width =
+      static_cast<int>(std::max<std::int64_t>({size(term), size(arguments.back()), 4}));
+  const bool fits_any_width =
+      map.dtype == DType::kBool && terms_[arguments.back()].dtype == DType::kBool;
+  if (open_ && (open_->step.spread != spread || (!fits_any_width && open_->chain.width != width) ||
                 open_->terms.size() >= kMostChainedTerms)) {
     EndChain();
   }
@@ -178,7 +175,7 @@ void StepWriter::MapInChain(int term, std::optional<Operand> place) {
       operands[i] = Readable(arguments[i], spread, true);
     }
   }
-  if (!open_) open_ = {{RunChain, spread, true}, {std::max(width, 4)}};
+  if (!open_) open_ = {{RunChain, spread, true}, {width}};
 
   std::vector<ChainArgument> links;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -206,7 +203,7 @@ int StepWriter::AddPort(int term, const Operand& operand) {
   step.flat &= flat || operand.spread() == 0;
   step.ports.push_back(operand);
   chain.ports.push_back({.base = operand.base,
-                         .is_bool = terms_[term].dtype == DType::kBool,
+                         .dtype = terms_[term].dtype,
                          .repeats = !flat && operand.lane_stride == 0,
                          .by_line = operand.line_stride != 0});
   return static_cast<int>(chain.ports.size()) - 1;

@@ -15,9 +15,6 @@
 
 namespace sluice::cpu {
 
-// The terms that `term` reads.
-std::span<const int> Arguments(const ir::prim::Term& term);
-
 // Terms are given by number. Each is defined by Bind, Copy, Map or Fold, and then read.
 class StepWriter {
  public:

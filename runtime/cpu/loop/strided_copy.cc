@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "hwy/highway.h"
+#include "sluice/runtime/cpu/loop/move_bytes.h"
 
 namespace sluice::cpu {
 namespace {
@@ -53,7 +54,7 @@ void CopyElements(Grid to, Grid from, Extent extent) {
 // For dense lines of at least a vector.
 void CopyLines(Grid to, Grid from, std::int64_t lines, std::int64_t bytes) {
   for (std::int64_t line = 0; line < lines; ++line) {
-    std::memmove(to.At(line, 0), from.At(line, 0), bytes);
+    MoveBytes(to.At(line, 0), from.At(line, 0), bytes);
   }
 }
 
@@ -122,6 +123,16 @@ void TransposeWords(Grid to, Grid from, Extent extent) {
   }
 }
 
+// Likewise for wider elements. The few lines that a strip reads from stay in the cache, whatever
+// their stride.
+template <std::int64_t kSize>
+void TransposeInStrips(Grid to, Grid from, Extent extent) {
+  for (std::int64_t lane = 0; lane < extent.lanes; lane += kFewLanes) {
+    CopyElements<kSize>(to.From(0, lane), from.From(0, lane),
+                        {extent.lines, std::min(kFewLanes, extent.lanes - lane)});
+  }
+}
+
 template <std::int64_t kSize>
 void Copy(const Step& step, Bases bases, Extent extent) {
   const auto grid = [&](const Operand& operand) {
@@ -146,6 +157,7 @@ void Copy(const Step& step, Bases bases, Extent extent) {
       if (from.lane_stride == 0) return FillLines<kSize>(to, from, extent.lines, bytes);
     }
     if (kSize == 4 && from.line_stride == kSize) return TransposeWords(to, from, extent);
+    if (kSize > 4 && from.line_stride == kSize) return TransposeInStrips<kSize>(to, from, extent);
   }
   CopyElements<kSize>(to, from, extent);
 }

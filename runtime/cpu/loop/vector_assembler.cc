@@ -16,12 +16,15 @@ VectorAssembler::Vector VectorAssembler::Register(int number) const {
   return has_masks() ? Xbyak::Zmm(number) : Xbyak::Ymm(number);
 }
 
-void VectorAssembler::Load(const Vector& to, const Xbyak::RegExp& from, bool is_bool,
+void VectorAssembler::Load(const Vector& to, const Xbyak::RegExp& from, DType dtype,
                            Amount amount) {
   if (amount == Amount::kPart && !has_masks()) {
-    is_bool ? BroadcastBool(to, from) : Broadcast(to, ptr[from]);
+    Repeat(to, from, dtype);
     return;
   }
+  const bool is_bool = dtype == DType::kBool;
+  if (!is_bool && SizeOf(dtype) < 4)
+    return LoadNarrow(to, from, static_cast<int>(SizeOf(dtype)), amount);
   const Vector part = amount == Amount::kPart ? to | k2 | T_z : to;
   if (!is_bool) {
     is_wide() ? vmovupd(part, ptr[from]) : vmovups(part, ptr[from]);
@@ -33,8 +36,11 @@ void VectorAssembler::Load(const Vector& to, const Xbyak::RegExp& from, bool is_
   is_wide() ? vpsubq(to, zero, to) : vpsubd(to, zero, to);
 }
 
-void VectorAssembler::Store(const Xbyak::RegExp& to, const Vector& from, bool is_bool,
+void VectorAssembler::Store(const Xbyak::RegExp& to, const Vector& from, DType dtype,
                             Amount amount) {
+  const bool is_bool = dtype == DType::kBool;
+  if (!is_bool && SizeOf(dtype) < 4)
+    return StoreNarrow(to, from, static_cast<int>(SizeOf(dtype)), amount);
   const bool is_part = amount == Amount::kPart;
   const Xbyak::Address part = is_part && has_masks() ? ptr[to] | k2 : ptr[to];
   if (is_bool && has_masks()) {
@@ -56,11 +62,52 @@ void VectorAssembler::Broadcast(const Vector& to, const Xbyak::Address& from) {
   is_wide() ? vbroadcastsd(to, from) : vbroadcastss(to, from);
 }
 
-void VectorAssembler::BroadcastBool(const Vector& to, const Xbyak::RegExp& from) {
+void VectorAssembler::Repeat(const Vector& to, const Xbyak::RegExp& from, DType dtype) {
+  if (SizeOf(dtype) >= 4) return Broadcast(to, ptr[from]);
+  if (SizeOf(dtype) == 2) return vpbroadcastw(to, ptr[from]);
+  if (dtype != DType::kBool) return vpbroadcastb(to, ptr[from]);
   movzx(edx, byte[from]);
   neg(edx);
   vmovd(xmm3, edx);
   vpbroadcastd(to, xmm3);
+}
+
+Xbyak::Xmm VectorAssembler::Packed(const Vector& whole, int size) const {
+  return size * lanes() > 16 ? Xbyak::Ymm(whole.getIdx()) : Xbyak::Xmm(whole.getIdx());
+}
+
+void VectorAssembler::LoadNarrow(const Vector& to, const Xbyak::RegExp& from, int size,
+                                 Amount amount) {
+  const Xbyak::Xmm packed = Packed(to, size);
+  if (amount == Amount::kPart) {
+    size == 1 ? vmovdqu8(packed | k2 | T_z, ptr[from]) : vmovdqu16(packed | k2 | T_z, ptr[from]);
+  } else {
+    size* lanes() == 8 ? vmovq(packed, ptr[from]) : vmovups(packed, ptr[from]);
+  }
+}
+
+void VectorAssembler::StoreNarrow(const Xbyak::RegExp& to, const Vector& from, int size,
+                                  Amount amount) {
+  const Xbyak::Xmm packed = Packed(from, size);
+  if (amount == Amount::kWhole) {
+    size* lanes() == 8 ? vmovq(ptr[to], packed) : vmovups(ptr[to], packed);
+  } else if (has_masks()) {
+    size == 1 ? vmovdqu8(ptr[to] | k2, packed) : vmovdqu16(ptr[to] | k2, packed);
+  } else {
+    size == 1 ? vpextrb(ptr[to], packed, 0) : vpextrw(ptr[to], packed, 0);
+  }
+}
+
+void VectorAssembler::Truncate(const Vector& to, const Vector& from, int size) {
+  const Xbyak::Xmm packed = Packed(to, size);
+  if (has_masks()) return size == 1 ? vpmovdb(packed, from) : vpmovdw(packed, from);
+  // Packing saturates, so the upper bits are cleared first.
+  const auto upper = static_cast<std::uint8_t>(32 - (8 * size));
+  vpslld(to, from, upper);
+  vpsrld(to, to, upper);
+  vextracti128(xmm3, to, 1);
+  vpackusdw(packed, packed, xmm3);
+  if (size == 1) vpackuswb(packed, packed, packed);
 }
 
 void VectorAssembler::MulAdd(const Vector& to, const Vector& a, const Vector& b, const Vector& c) {
@@ -132,7 +179,16 @@ void VectorAssembler::Compute(const Link& link, const Vector& to,
     case Link::kAddIntegers: return wide ? vpaddq(to, a, b) : vpaddd(to, a, b);
     case Link::kSubIntegers: return wide ? vpsubq(to, a, b) : vpsubd(to, a, b);
     case Link::kMulIntegers: return vpmulld(to, a, b);
+    case Link::kMaxIntegers: return vpmaxsd(to, a, b);
+    case Link::kMinIntegers: return vpminsd(to, a, b);
     case Link::kToFloat: return vcvtdq2ps(to, a);
+    case Link::kEstimateRsqrt: return has_masks() ? vrsqrt14ps(to, a) : vrsqrtps(to, a);
+    case Link::kToInteger: return vcvttps2dq(to, a);
+    case Link::kZeroExtend: return mode == 1 ? vpmovzxbd(to, Packed(a, 1)) : vpmovzxwd(to, Packed(a, 2));
+    case Link::kSignExtend: return mode == 1 ? vpmovsxbd(to, Packed(a, 1)) : vpmovsxwd(to, Packed(a, 2));
+    case Link::kTruncate: return Truncate(to, a, mode);
+    case Link::kFromHalf: return vcvtph2ps(to, Packed(a, 2));
+    case Link::kToHalf: return vcvtps2ph(Packed(to, 2), a, 0);  // To the nearest.
   }
   // clang-format on
 }

@@ -27,15 +27,21 @@ class VectorAssembler : public Xbyak::CodeGenerator {
   int lanes() const { return vector_bytes_ / width_; }
   Vector Register(int number) const;
 
-  void Load(const Vector& to, const Xbyak::RegExp& from, bool is_bool, Amount amount);
-  void Store(const Xbyak::RegExp& to, const Vector& from, bool is_bool, Amount amount);
+  void Load(const Vector& to, const Xbyak::RegExp& from, DType dtype, Amount amount);
+  void Store(const Xbyak::RegExp& to, const Vector& from, DType dtype, Amount amount);
   void Broadcast(const Vector& to, const Xbyak::Address& from);
-  void BroadcastBool(const Vector& to, const Xbyak::RegExp& from);
+  // Loads one element into every lane.
+  void Repeat(const Vector& to, const Xbyak::RegExp& from, DType dtype);
   // `to` may be any of the arguments.
   void Compute(const Link& link, const Vector& to, const std::array<Vector, 3>& arguments);
 
  private:
   bool is_wide() const { return width_ == 8; }
+  // The start of `whole`, with room for a vector's elements of `size` bytes.
+  Xbyak::Xmm Packed(const Vector& whole, int size) const;
+  void LoadNarrow(const Vector& to, const Xbyak::RegExp& from, int size, Amount amount);
+  void StoreNarrow(const Xbyak::RegExp& to, const Vector& from, int size, Amount amount);
+  void Truncate(const Vector& to, const Vector& from, int size);
   void MulAdd(const Vector& to, const Vector& a, const Vector& b, const Vector& c);
   void Compare(const Link& link, const Xbyak::Xmm& to, const Vector& a, const Vector& b);
   void CompareToMask(const Link& link, const Vector& to, const Vector& a, const Vector& b);

@@ -38,6 +38,19 @@ struct Sum {
   static HWY_INLINE T OfLanes(Vector<T> x) { return hn::ReduceSum(D(), x); }
 };
 
+template <typename T>
+struct Product {
+  using D = hn::ScalableTag<T>;
+  static constexpr T kIdentity = 1;
+  static HWY_INLINE Vector<T> Combine(Vector<T> a, Vector<T> b) { return hn::Mul(a, b); }
+  static HWY_INLINE T OfLanes(Vector<T> x) {
+#pragma GCC unroll 4
+    for (std::size_t half = hn::MaxLanes(D()) / 2; half > 0; half /= 2)
+      x = hn::Mul(x, hn::SlideDownLanes(D(), x, half));
+    return hn::GetLane(x);
+  }
+};
+
 template <typename T, bool kIsLargest>
 struct Extreme {
   using D = hn::ScalableTag<T>;

@@ -1,8 +1,11 @@
 // The line functions that are written with vector instructions.
+#include <array>
 #include <cmath>
 #include <complex>
 #include <cstdint>
+#include <limits>
 #include <numbers>
+#include <ranges>
 
 #include "sluice/runtime/cpu/loop/vector_steps.h"
 
@@ -23,47 +26,78 @@ using ir::ScalarOp;
 // How far Sine() holds.
 constexpr float kLargestAngle = 0x1p16F;
 
+template <typename T>
+constexpr std::array<T, 3> kPartsOfPi = {0x1.921fb54442d18p1, 0x1.1a62633145c07p-53,
+                                         -0x1.f1976b7ed8fbcp-109};
+template <>
+[[maybe_unused]] constexpr std::array<float, 3> kPartsOfPi<float> = {
+    0x1.921fb6p1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F};
+
+// The coefficients of Taylor's series for the sine, from the last that counts down to that of x^3.
+template <typename T>
+constexpr auto kSineSeries = [] {
+  std::array<T, sizeof(T) == 4 ? 6 : 10> series{};
+  double term = 1;
+  for (int power = 3; T& next : series | std::views::reverse) {
+    next = static_cast<T>(term /= -power * (power - 1));
+    power += 2;
+  }
+  return series;
+}();
+
 // sin(x + `shift` pi), for a shift of 0 or 1/2. It needs fused multiplications, with which
 // subtracting a multiple of pi in three parts loses nothing.
-[[maybe_unused]] HWY_INLINE Vector<float> Sine(Vector<float> x, float shift) {
-  const hn::ScalableTag<float> d;
+template <typename T>
+HWY_INLINE Vector<T> Sine(Vector<T> x, T shift) {
+  const hn::ScalableTag<T> d;
   // Adding this rounds to a whole number, whose parity is then the lowest bit.
-  const Vector<float> rounder = Set(d, 0x1p23F);
-  const Vector<float> n =
-      Add(MulAdd(Abs(x), Set(d, std::numbers::inv_pi_v<float>), Set(d, shift)), rounder);
-  const Vector<float> turns = Sub(Sub(n, rounder), Set(d, shift));
-  Vector<float> r = Abs(x);
-#pragma GCC unroll 8
-  for (const float part : {0x1.921fb6p1F, -0x1.777a5cp-24F, -0x1.ee59dap-49F}) {
-    r = NegMulAdd(turns, Set(d, part), r);
-  }
-  const Vector<float> z = Mul(r, r);
-  Vector<float> series = Set(d, 1.F / 6227020800.F);
-#pragma GCC unroll 8
-  for (const float factorial : {-39916800.F, 362880.F, -5040.F, 120.F, -6.F}) {
-    series = MulAdd(series, z, Set(d, 1 / factorial));
-  }
-  const auto parity = hn::ShiftLeft<31>(BitCast(hn::RebindToUnsigned<decltype(d)>(), n));
-  const Vector<float> y = Xor(MulAdd(Mul(r, z), series, r), BitCast(d, parity));
+  const Vector<T> rounder = Set(d, 1 / std::numeric_limits<T>::epsilon());
+  const Vector<T> n =
+      Add(MulAdd(Abs(x), Set(d, std::numbers::inv_pi_v<T>), Set(d, shift)), rounder);
+  const Vector<T> turns = Sub(Sub(n, rounder), Set(d, shift));
+  Vector<T> r = Abs(x);
+#pragma GCC unroll 3
+  for (const T part : kPartsOfPi<T>) r = NegMulAdd(turns, Set(d, part), r);
+  const Vector<T> z = Mul(r, r);
+  Vector<T> series = Set(d, kSineSeries<T>[0]);
+#pragma GCC unroll 10
+  for (std::size_t i = 1; i < kSineSeries<T>.size(); ++i)
+    series = MulAdd(series, z, Set(d, kSineSeries<T>[i]));
+  const auto parity =
+      hn::ShiftLeft<8 * sizeof(T) - 1>(BitCast(hn::RebindToUnsigned<decltype(d)>(), n));
+  const Vector<T> y = Xor(MulAdd(Mul(r, z), series, r), BitCast(d, parity));
   return shift == 0 ? Xor(y, And(x, SignBit(d))) : y;
 }
 
-template <ScalarOp kOp>
+template <typename T, ScalarOp kOp>
 HWY_FLATTEN void WaveLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
                           std::int64_t count) {
-  const hn::ScalableTag<float> d;
-  ForEachVector<float>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
-    float* const y = static_cast<float*>(result) + i;
-    const auto x = hn::LoadN(d, static_cast<const float*>(a) + i, n);
-    hn::StoreN(Sine(x, kOp == ScalarOp::kSin ? 0 : 0.5F), d, y, n);
+  const hn::ScalableTag<T> d;
+  ForEachVector<T>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
+    T* const y = static_cast<T*>(result) + i;
+    const auto x = hn::LoadN(d, static_cast<const T*>(a) + i, n);
+    hn::StoreN(Sine<T>(x, kOp == ScalarOp::kSin ? 0 : 0.5), d, y, n);
     if (HWY_LIKELY(AllFalse(d, Gt(Abs(x), Set(d, kLargestAngle))))) return;
     for (std::int64_t lane = 0; lane < n; ++lane) {
-      const float angle = ExtractLane(x, lane);
+      const T angle = ExtractLane(x, lane);
       if (std::abs(angle) > kLargestAngle) {
         y[lane] = kOp == ScalarOp::kSin ? std::sin(angle) : std::cos(angle);
       }
     }
   });
+}
+
+// For where no chain runs, as in the rows of a scatter.
+HWY_FLATTEN void SumLine(void* result, const void* a, const void* b, const void* /*c*/,
+                         std::int64_t count) {
+  const hn::ScalableTag<float> d;
+  const auto* x = static_cast<const float*>(a);
+  const auto* y = static_cast<const float*>(b);
+  auto* sums = static_cast<float*>(result);
+  std::int64_t i = 0;
+  for (constexpr std::int64_t kLanes = hn::MaxLanes(d); i + kLanes <= count; i += kLanes)
+    hn::StoreU(Add(hn::LoadU(d, x + i), hn::LoadU(d, y + i)), d, sums + i);
+  for (; i < count; ++i) sums[i] = x[i] + y[i];
 }
 
 // Doubles hold enough of y log x for a float. The library gets the cases beyond that formula.
@@ -125,28 +159,21 @@ HWY_FLATTEN void ComplexProductLine(void* result, const void* a, const void* b, 
   });
 }
 
-template <typename From, typename To>
-HWY_FLATTEN void CastLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
-                          std::int64_t count) {
-  const hn::ScalableTag<std::int32_t> words;
-  const hn::Rebind<From, decltype(words)> from;
-  const hn::Rebind<To, decltype(words)> to;
-  ForEachVector<float>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
-    const auto x = hn::LoadN(from, static_cast<const From*>(a) + i, n);
-    const auto cast = [&]() HWY_ATTR {
-      if constexpr (std::same_as<From, std::uint8_t> && std::same_as<To, float>) {
-        return ConvertTo(to, PromoteTo(words, x));
-      } else if constexpr (sizeof(From) < sizeof(To)) {
-        return PromoteTo(to, x);
-      } else if constexpr (std::same_as<To, std::int32_t>) {
-        return ConvertTo(to, IfThenZeroElse(IsNaN(x), x));
-      } else if constexpr (std::same_as<From, float>) {
-        return DemoteTo(to, x);
-      } else {
-        return TruncateTo(to, x);
-      }
-    };
-    hn::StoreN(cast(), to, static_cast<To*>(result) + i, n);
+// Doubles hold the squares of any floats. The library gets those with a part that is not finite.
+HWY_FLATTEN void MagnitudeLine(void* result, const void* a, const void* /*b*/, const void* /*c*/,
+                               std::int64_t count) {
+  const hn::ScalableTag<double> wide;
+  const hn::ScalableTag<float> pairs;
+  const hn::Half<decltype(pairs)> d;
+  ForEachVector<double>(count, [&](std::int64_t i, std::int64_t n) HWY_ATTR {
+    const auto z = hn::LoadN(pairs, static_cast<const float*>(a) + 2 * i, 2 * n);
+    const auto real = PromoteEvenTo(wide, z);
+    const auto imag = PromoteOddTo(wide, z);
+    float* const magnitudes = static_cast<float*>(result) + i;
+    hn::StoreN(DemoteTo(d, Sqrt(MulAdd(real, real, Mul(imag, imag)))), d, magnitudes, n);
+    if (HWY_LIKELY(AllTrue(pairs, IsFinite(z)))) return;
+    for (std::int64_t k = 0; k < n; ++k)
+      magnitudes[k] = std::abs(static_cast<const std::complex<float>*>(a)[i + k]);
   });
 }
 
@@ -158,21 +185,19 @@ LineFunction FunctionFor(ScalarOp op, DType operand, DType result) {
     LineFunction function;
   };
   static constexpr Row kRows[] = {
+      {ScalarOp::kAdd, kFloat32, kFloat32, SumLine},
       {ScalarOp::kPow, kFloat32, kFloat32, PowerLine},
       {ScalarOp::kDiv, kInt32, kInt32, DivisionLine<ScalarOp::kDiv>},
       {ScalarOp::kRem, kInt32, kInt32, DivisionLine<ScalarOp::kRem>},
       {ScalarOp::kMul, kComplex64, kComplex64, ComplexProductLine<float>},
       {ScalarOp::kMul, kComplex128, kComplex128, ComplexProductLine<double>},
-      {ScalarOp::kCast, kUint8, kFloat32, CastLine<std::uint8_t, float>},
-      {ScalarOp::kCast, kUint8, kInt32, CastLine<std::uint8_t, std::int32_t>},
-      {ScalarOp::kCast, kInt32, kUint8, CastLine<std::uint32_t, std::uint8_t>},
-      {ScalarOp::kCast, kFloat32, kInt32, CastLine<float, std::int32_t>},
+      {ScalarOp::kAbs, kComplex64, kFloat32, MagnitudeLine},
 // Only with the instructions for them are these exact for every value.
 #if HWY_TARGET <= HWY_AVX2
-      {ScalarOp::kSin, kFloat32, kFloat32, WaveLine<ScalarOp::kSin>},
-      {ScalarOp::kCos, kFloat32, kFloat32, WaveLine<ScalarOp::kCos>},
-      {ScalarOp::kCast, kFloat16, kFloat32, CastLine<hwy::float16_t, float>},
-      {ScalarOp::kCast, kFloat32, kFloat16, CastLine<float, hwy::float16_t>},
+      {ScalarOp::kSin, kFloat32, kFloat32, WaveLine<float, ScalarOp::kSin>},
+      {ScalarOp::kSin, kFloat64, kFloat64, WaveLine<double, ScalarOp::kSin>},
+      {ScalarOp::kCos, kFloat32, kFloat32, WaveLine<float, ScalarOp::kCos>},
+      {ScalarOp::kCos, kFloat64, kFloat64, WaveLine<double, ScalarOp::kCos>},
 #endif
   };
   for (const Row& row : kRows) {

@@ -20,6 +20,7 @@ int RegisterBytes() { return HWY_MAX_BYTES; }
 template <typename T>
 Folds FindFolds(ScalarOp op) {
   if (op == ScalarOp::kAdd) return {FoldEachLine<Sum<T>>, FoldEachLane<Sum<T>>};
+  if (op == ScalarOp::kMul) return {FoldEachLine<Product<T>>, FoldEachLane<Product<T>>};
   if (op == ScalarOp::kMax) return {FoldEachLine<Largest<T>>, FoldEachLane<Largest<T>>};
   if (op == ScalarOp::kMin) return {FoldEachLine<Smallest<T>>, FoldEachLane<Smallest<T>>};
   return {};

@@ -1,9 +1,10 @@
-// Iota, Gather, Scatter, Scan, Sort and Random. No kernel uses atomics, so results are repeatable.
+// Iota, Gather, Scatter, Scan, Sort, Random and Fourier. No kernel uses atomics, so results are
+// repeatable.
 
 namespace sluice {
 
-template <typename I>
-void Iota(long long* output, I count) {
+template <typename I, typename T>
+void Iota(T* output, I count) {
   const I i = ThreadIndex<I>();
   if (i < count) output[i] = i;
 }
@@ -148,6 +149,21 @@ void Random(const unsigned long long* state, T* output, I count) {
       number = x[j];
     }
   }
+}
+
+// A thread for each element of the output.
+template <typename I, typename T>
+void FourierStep(const T* x, const T* roots, T* y, I count, I points, I radix, I done) {
+  const I i = ThreadIndex<I>();
+  if (i >= count) return;
+  const I place = i % points;
+  const I k = place / done % radix;
+  const I p = place / done / radix;
+  const I apart = points / radix;
+  const T* column = x + (i - place) + p * done + place % done;
+  T sum = column[0];
+  for (I j = 1; j < radix; ++j) sum = sum + column[j * apart] * roots[j * k % radix * apart];
+  y[i] = sum * roots[k * p * done];
 }
 
 }  // namespace sluice

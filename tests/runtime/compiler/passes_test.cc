@@ -86,6 +86,44 @@ give %6
 )");
 }
 
+TEST_CASE_METHOD(Passes, "MaskPooledGradients") {
+  const Output bias = Constant(g, {1.F, 2.F});
+  const Output biased = BiasAdd(Reshape(Tile(x[0], {4}), {2, 2, 2, 2}), bias);
+  const Output pooled = MaxPool(Relu(biased));
+  const auto slopes = Gradients(ReduceSum(Exp(pooled)), {biased, bias});
+  Start({slopes[0].value(), slopes[1].value()});
+  MergeDuplicates(module.program);
+  MaskPooledGradients(module.program);
+  RemoveDeadCode(module.program);
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%6 float32(4, 4) = cast %0[0, 1]
+%8 float32(2, 2, 2, 2) = add %6, $1[0, 0, 0, 1]
+%10 float32(2, 2, 2, 2) = max %8, $9[0, 0, 0, 0]
+%11 float32(2, 1, 1, 2) = pooling %10
+%12 float32(2, 1, 1, 2) = exp %11
+%17 float32(2, 1, 1, 2) = mul $15[0, 0, 0, 0], %12
+%25 bool(2, 1, 1, 2) = less $9[0, 0, 0, 0], %11
+%26 float32(2, 1, 1, 2) = select %25, %17, $9[0, 0, 0, 0]
+%23 float32(2, 2, 2, 2) = pooling_gradient %26, %10
+%24 float32(2) = reduce_add %26[1, 2]
+give %23, %24
+)");
+}
+
+TEST_CASE_METHOD(Passes, "ScatterRepeatedRows") {
+  const Output rows = Reshape(BroadcastTo(ExpandDims(x[Slice{0, 2}], 1), {2, 3, 4}), {6, 4});
+  Start({UnsortedSegmentSum(rows, {0, 1, 2, 2, 1, 1}, 3)});
+  ScatterRepeatedRows(module.program);
+  RemoveDeadCode(module.program);
+  CHECK(Text() == R"(
+take %0 float32(s0, 4)
+%15 float32(3, 4) = cast $14[0, 0]
+%16 float32(3, 4) = scatter_add %15, $8, %0
+give %16
+)");
+}
+
 TEST_CASE_METHOD(Passes, "RemoveDeadCode") {
   Start({-x}, {Exp(x)});
   CHECK(Text() == R"(

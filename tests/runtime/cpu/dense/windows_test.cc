@@ -36,15 +36,15 @@ struct Geometry {
   }
 
   // Windows of 3 by 3 at every position.
-  static Geometry Plain(Random& random) {
+  static Geometry Plain(Random& random, std::int64_t extent) {
     Geometry geometry(random, /*padding_only=*/false);
     geometry.batch = random.Pick({1, 1, 5});
-    geometry.input = {random.Between(3, 23), random.Between(3, 18)};
-    geometry.extents = {3, 3};
+    geometry.input = {random.Between(extent, 23), random.Between(extent, 18)};
+    geometry.extents = {extent, extent};
     geometry.pads = {random.Between(0, 2), random.Between(0, 1)};
-    geometry.slides = {{3, 1, 1, geometry.pads[0]}, {3, 1, 1, geometry.pads[1]}};
+    geometry.slides = {{extent, 1, 1, geometry.pads[0]}, {extent, 1, 1, geometry.pads[1]}};
     geometry.output = {geometry.input[0] - random.Between(0, 2),
-                       geometry.input[1] + geometry.pads[1] - 2};
+                       geometry.input[1] + geometry.pads[1] - extent + 1};
     return geometry;
   }
 
@@ -207,9 +207,11 @@ TEST_CASE("The gradient of filters equals a plain reference") {
   for (int seed = 0; seed < 200; ++seed) {
     Random random(seed);
     const Geometry geometry(random, /*padding_only=*/true);
-    const std::int64_t groups = random.Pick({1, 1, 3});
-    const std::int64_t channels = random.Between(1, random.Pick({3, 20}));
-    const std::int64_t filters = groups * random.Between(1, random.Pick({8, 70}));
+    const bool is_depthwise = random.OneIn(3);
+    const std::int64_t groups = is_depthwise ? random.Between(2, 50) : random.Pick({1, 1, 3});
+    const std::int64_t channels = is_depthwise ? 1 : random.Between(1, random.Pick({3, 20}));
+    const std::int64_t filters =
+        is_depthwise ? groups : groups * random.Between(1, random.Pick({8, 70}));
     BoundCase bound(random.OneIn(4) ? DType::kFloat64 : DType::kFloat32, random);
     AddImages(bound, geometry.Shape(geometry.input, groups * channels));
     AddImages(bound, geometry.Shape(geometry.output, filters));
@@ -230,12 +232,13 @@ TEST_CASE("Winograd's method comes close to a plain reference") {
   const absl::Cleanup restore = [] { hwy::DisableTargets(0); };
   hwy::DisableTargets(pool.threads() == 1 ? 0 : HWY_AVX2 - 1);
   DenseKernels kernels(pool, choice);
-  // The sums are whole numbers in the hundreds, and the smaller tiles only halve them.
-  const double tolerance = choice == Choice::kWinograd2 ? 0 : 0.01;
   for (int seed = 0; seed < 40; ++seed) {
     Random random(seed);
-    const Geometry geometry = Geometry::Plain(random);
-    const Dims weights = {3, 3, random.Between(1, random.Pick({8, 40, 100})),
+    const std::int64_t extent = choice == Choice::kWinograd2 && seed % 2 == 0 ? 5 : 3;
+    // The sums are whole numbers in the hundreds, and the smallest transforms only halve them.
+    const double tolerance = choice == Choice::kWinograd2 && extent == 3 ? 0 : 0.01;
+    const Geometry geometry = Geometry::Plain(random, extent);
+    const Dims weights = {extent, extent, random.Between(1, random.Pick({8, 40, 100})),
                           random.Between(1, random.Pick({8, 70}))};
     CAPTURE(pool.threads(), choice, seed, geometry.input, weights, geometry.output, geometry.pads);
 

@@ -51,10 +51,13 @@ TEST_CASE("Functions of float32 hold over the whole range") {
     double (*exact)(double);
     double ulps;
   } functions[] = {
-      {kExp, std::exp, 2},     {kExpm1, std::expm1, 4}, {kLog, std::log, 2},
-      {kLog1p, std::log1p, 4}, {kTanh, std::tanh, 7},   {kErf, std::erf, 7},
-      {kSin, std::sin, 3},     {kCos, std::cos, 3},     {kSqrt, std::sqrt, 0.5},
-      {kFloor, std::floor, 0}, {kCeil, std::ceil, 0},   {kRound, std::rint, 0},
+      {kExp, std::exp, 2},     {kExpm1, std::expm1, 4},
+      {kLog, std::log, 2},     {kLog1p, std::log1p, 4},
+      {kTanh, std::tanh, 7},   {kErf, std::erf, 7},
+      {kSin, std::sin, 3},     {kCos, std::cos, 3},
+      {kSqrt, std::sqrt, 0.5}, {kRsqrt, [](double x) { return 1 / std::sqrt(x); }, 1.5},
+      {kFloor, std::floor, 0}, {kCeil, std::ceil, 0},
+      {kRound, std::rint, 0},
   };
   const std::vector<float> xs = Arguments();
   for (const std::int64_t target : InstructionSets()) {
@@ -74,15 +77,29 @@ TEST_CASE("Functions of float32 hold over the whole range") {
   }
 }
 
+TEST_CASE("The angle of a float32 point holds in every direction") {
+  std::vector<float> sides = {
+      0, 1, Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
+  for (int i = 1; i < 200; ++i) sides.push_back(static_cast<float>(i * i) / 997);
+  for (const float side : std::vector(sides)) sides.push_back(-side);
+  for (const std::int64_t target : InstructionSets()) {
+    const UseInstructionSet use(target);
+    for (const float x : sides) {
+      const Tensor angles = Map(kAtan2, {sides, std::vector(sides.size(), x)}, DType::kFloat32);
+      CAPTURE(target, x);
+      CHECK(std::ranges::equal(sides, angles.values<float>(), [&](double y, float got) {
+        return Ulps(got, std::atan2(y, x)) <= 3;
+      }));
+    }
+  }
+}
+
 TEST_CASE("Functions of float64, and powers, are close to the library's") {
   const struct {
     ir::ScalarOp op;
     double (*exact)(double);
-  } functions[] = {{kExp, std::exp},
-                   {kExpm1, std::expm1},
-                   {kLog, std::log},
-                   {kLog1p, std::log1p},
-                   {kTanh, std::tanh}};
+  } functions[] = {{kExp, std::exp},   {kExpm1, std::expm1}, {kLog, std::log}, {kLog1p, std::log1p},
+                   {kTanh, std::tanh}, {kSin, std::sin},     {kCos, std::cos}};
   const std::vector<float> floats = Arguments();
   std::vector<double> xs = {700, 709.7, 709.8, -708, -746, 1e300, 1e-300};
   for (const float x : floats) xs.push_back(x * (1 + 1e-9));

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -60,10 +61,14 @@ TEST_CASE("Assemble lays later pieces on top, and skips empty ones") {
 }
 
 TEST_CASE("Iota counts") {
-  Rig rig;
-  const auto y = rig.Add(Tensor::Zeros(DType::kInt64, {4}));
-  rig.Run(ir::prim::Iota(), {}, {y});
-  CHECK(rig.buffer(y) == Tensor{0L, 1L, 2L, 3L});
+  std::vector<int> numbers(100'003);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (const DType dtype : {DType::kInt32, DType::kInt64}) {
+    Rig rig(3);
+    const auto y = rig.Add(Tensor::Zeros(dtype, {std::ssize(numbers)}));
+    rig.Run(ir::prim::Iota(), {}, {y});
+    CHECK((rig.buffer(y) == Tensor(numbers).ConvertedTo(dtype)));
+  }
 }
 
 TEST_CASE("Gather picks slices with each batch's indices") {

@@ -4,6 +4,8 @@
 #include <complex>
 #include <cstdint>
 #include <limits>
+#include <random>
+#include <span>
 #include <vector>
 
 #include "catch2/catch_test_macros.hpp"
@@ -68,11 +70,14 @@ std::vector<Case> Cases() {
       {kAbs, kUnsigned, {U32::max()}, U32::max()},
       {kAbs, kInt64, {I64::min()}, I64::min()},
       {kAbs, kComplexes, {C(3, -4)}, 5},
+      {kAbs, kComplexes, {{C(3e30, 4e30), C(kNaN, -kInf), C(0, 1e-30)}}, {5e30, kInf, 1e-30}},
       {kFloor, kFloats, {{-1.5, 2.5, kInf, kNaN}}, {-2., 2., kInf, kNaN}},
       {kCeil, kFloats, {{-1.5, 2.5, kInf, kNaN}}, {-1., 3., kInf, kNaN}},
       {kRound, kFloats, {{-1.5, 2.5, 2.75, kNaN}}, {-2., 2., 3., kNaN}},
       {kSqrt, kFloats, {{4., -1., kInf}}, {2., kNaN, kInf}},
       {kSqrt, kComplexes, {C(-4, 0)}, C(0, 2)},
+      {kRsqrt, kFloats, {{4., -1., 0., kInf}}, {0.5, kNaN, kInf, 0.}},
+      {kRsqrt, kComplexes, {C(-4, 0)}, C(0, -0.5)},
       {kExp, kFloats, {{1., -kInf}}, {2.718281828459045, 0.}},
       {kExp, kComplexes, {z}, C(-0.6861101411498431, -1.4991780090003948)},
       {kExpm1, kFloats, {{0x1p-60, -kInf}}, {0x1p-60, -1.}},
@@ -217,6 +222,32 @@ TEST_CASE("Casts of floats truncate and saturate") {
   }
   CHECK(Map(kCast, {C(2.5, 7)}, kInt32) == Tensor(2));
   CHECK(Map(kCast, {C(0, 7)}, kBool) == Tensor(true));
+}
+
+TEST_CASE("Casts among short dtypes give the same with vectors as without") {
+  const auto dtypes =
+      Members({kBool, kInt8, kUint8, kInt16, kUint16, kInt32, kFloat16, kBFloat16, kFloat32});
+  std::mt19937 random(1);
+  for (const DType from : dtypes) {
+    // Some whole blocks of vectors, single ones, and a part of one.
+    Tensor x = Tensor::Zeros(from, {1019});
+    for (std::uint8_t& byte :
+         std::span(static_cast<std::uint8_t*>(x.mutable_data()), x.num_bytes())) {
+      byte = random() % 3 == 0 ? 0 : random() % (from == kBool ? 2 : 256);
+    }
+    for (const DType to : dtypes) {
+      std::vector<Tensor> results;
+      for (const std::int64_t target : InstructionSets()) {
+        const UseInstructionSet use(target);
+        results.push_back(Map(kCast, {x}, to));
+        CAPTURE(target, from, to);
+        CHECK(std::ranges::equal(
+            results.back().ConvertedTo(kFloat64).ToVector<double>(),
+            results[0].ConvertedTo(kFloat64).ToVector<double>(),
+            [](double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }));
+      }
+    }
+  }
 }
 
 TEST_CASE("Each reduction takes each of its dtypes, along either axis") {

@@ -1,7 +1,10 @@
-// Scatter, Scan, Sort and Random against plain references.
+// Scatter, Scan, Sort, Random and Fourier against plain references.
 #include <algorithm>
 #include <cmath>
+#include <complex>
 #include <cstdint>
+#include <functional>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <string>
@@ -184,6 +187,39 @@ TEST_CASE("Random counts through all 128 bits") {
       CAPTURE(target, block);
       CHECK(Random<std::uint32_t>(7, kStart + block, block < 3003 ? 5 : 6, 4) ==
             std::vector(all.begin() + 4 * block, all.begin() + 4 * block + 4));
+    }
+  }
+}
+
+TEST_CASE("Fourier equals the plain sums, for any radices and rows") {
+  using Complex = std::complex<double>;
+  for (const Dims& radices : {Dims{2}, Dims{4, 4, 2}, Dims{3, 5, 4}, Dims{7, 2, 11}, Dims{6, 13}}) {
+    const std::int64_t n = std::reduce(radices.begin(), radices.end(), 1L, std::multiplies());
+    std::vector<Complex> roots(n);
+    for (int k = 0; k < n; ++k)
+      roots[k] = std::polar(1.0, -2 * std::numbers::pi * k / static_cast<double>(n));
+    for (const std::int64_t rows : {1, 3, 43}) {
+      std::vector<Complex> x(rows * n);
+      std::vector<Complex> sums(x.size());
+      for (int i = 0; i < rows * n; ++i) {
+        x[i] = {std::sin(i * i), std::cos(3 * i)};
+        for (int k = 0; k < n; ++k) sums[(i / n * n) + k] += x[i] * roots[i % n * k % n];
+      }
+      for (const std::int64_t target : InstructionSets()) {
+        const UseInstructionSet use(target);
+        for (const DType dtype : {DType::kComplex64, DType::kComplex128}) {
+          CAPTURE(radices, rows, target, dtype);
+          const Tensor got =
+              Result(prim::Fourier{radices},
+                     {Tensor(x, {rows, n}).ConvertedTo(dtype), Tensor(roots).ConvertedTo(dtype)},
+                     dtype, {rows, n});
+          CHECK(std::ranges::equal(got.ConvertedTo(DType::kComplex128).ToVector<Complex>(), sums,
+                                   [&](Complex a, Complex b) {
+                                     return std::abs(a - b) <
+                                            (dtype == DType::kComplex64 ? 1e-4 : 1e-12);
+                                   }));
+        }
+      }
     }
   }
 }

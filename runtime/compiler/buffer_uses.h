@@ -1,5 +1,5 @@
-#ifndef SLUICE_RUNTIME_COMPILER_USE_COUNTS_H_
-#define SLUICE_RUNTIME_COMPILER_USE_COUNTS_H_
+#ifndef SLUICE_RUNTIME_COMPILER_BUFFER_USES_H_
+#define SLUICE_RUNTIME_COMPILER_BUFFER_USES_H_
 
 #include <vector>
 
@@ -17,6 +17,15 @@ inline std::vector<int> UseCounts(const ir::Program& program) {
   return uses;
 }
 
+// By buffer, the index of the instruction that writes it, or -1.
+inline std::vector<int> Writers(const ir::Program& program) {
+  std::vector<int> writers(program.buffers.size(), -1);
+  for (int i = 0; i < std::ssize(program.instructions); ++i) {
+    for (const ir::View& output : program.instructions[i].outputs) writers[output.buffer] = i;
+  }
+  return writers;
+}
+
 }  // namespace sluice::compiler
 
-#endif  // SLUICE_RUNTIME_COMPILER_USE_COUNTS_H_
+#endif  // SLUICE_RUNTIME_COMPILER_BUFFER_USES_H_
