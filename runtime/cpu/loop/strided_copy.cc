@@ -123,8 +123,8 @@ void TransposeWords(Grid to, Grid from, Extent extent) {
   }
 }
 
-// Likewise for wider elements. The few lines that a strip reads from stay in the cache, whatever
-// their stride.
+// Likewise for wider elements, where so many would fall in one set of the cache that they must be
+// read a few at a time.
 template <std::int64_t kSize>
 void TransposeInStrips(Grid to, Grid from, Extent extent) {
   for (std::int64_t lane = 0; lane < extent.lanes; lane += kFewLanes) {
@@ -157,7 +157,8 @@ void Copy(const Step& step, Bases bases, Extent extent) {
       if (from.lane_stride == 0) return FillLines<kSize>(to, from, extent.lines, bytes);
     }
     if (kSize == 4 && from.line_stride == kSize) return TransposeWords(to, from, extent);
-    if (kSize > 4 && from.line_stride == kSize) return TransposeInStrips<kSize>(to, from, extent);
+    if (kSize > 4 && from.line_stride == kSize && from.lane_stride % 1024 == 0)
+      return TransposeInStrips<kSize>(to, from, extent);
   }
   CopyElements<kSize>(to, from, extent);
 }
