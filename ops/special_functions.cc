@@ -83,14 +83,6 @@ Value BernoulliSeries(const Value& z, int (*divisor)(int)) {
 // Pi times the distance to the nearest whole number, for the formulas that reflect a negative x.
 Value Phase(const Value& x) { return std::numbers::pi * (x - Apply(ScalarOp::kRound, {x})); }
 
-// For an angle of at most a quarter turn, Taylor's series is much quicker than the library.
-Value ShortSine(const Value& angle) {
-  const Value square = angle * angle;
-  Value series = ZerosOf(angle) + 1;
-  for (int k = 20; k > 0; k -= 2) series = 1 - (series * (square * (1.0 / (k * (k + 1)))));
-  return angle * series;
-}
-
 Value LogGamma(const Value& x) {
   const Value positive = Select(x < 0, 1 - x, x);
   const Value is_small = positive < kShift;
@@ -100,7 +92,7 @@ Value LogGamma(const Value& x) {
   const Value series = z * BernoulliSeries(z, [](int n) { return n * (n - 1); });
   const Value direct = ((z - 0.5) * Log(z)) - z + (0.5 * std::log(2 * std::numbers::pi)) + series -
                        Select(is_small, Log(product), 0);
-  const Value reflected = Log(std::numbers::pi / ShortSine(Abs(Phase(x)))) - direct;
+  const Value reflected = Log(std::numbers::pi / Abs(Apply(ScalarOp::kSin, {Phase(x)}))) - direct;
   return Select(Equal(Abs(x), HUGE_VAL), HUGE_VAL, Select(x < 0, reflected, direct));
 }
 
@@ -111,8 +103,7 @@ Value Psi(const Value& x) {
   for (int i = 0; i < kShift; ++i) direct = direct - (1 / (positive + i));
   const Value phase = Phase(x);
   const Value reflected =
-      direct -
-      (std::numbers::pi * ShortSine((std::numbers::pi / 2) - Abs(phase)) / ShortSine(phase));
+      direct - (std::numbers::pi * Apply(ScalarOp::kCos, {phase}) / Apply(ScalarOp::kSin, {phase}));
   return Select(x > 0, direct, Select(Equal(phase, 0), NAN, reflected));
 }
 
